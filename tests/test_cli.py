@@ -1,8 +1,13 @@
+import io
+import json
+import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import yisou
+from yisou.cli import make_app
 
 TABLE = 'id,text,sex,age,date\n007,"发热，咳嗽\n两天",男,51,2024-03-05\n008,无发热,女,8月,2024-03-06\n'
 
@@ -51,6 +56,44 @@ def test_analyze(cli):
     assert expected.items() <= line["mentions"][0].items()
     assert line["measurements"][0]["value"] == 3.1
     assert "absent (无)" in cli("analyze", "--text", "无发热").out
+
+
+def test_analyze_cuts_off_no_name(cli):
+    out = cli("analyze", "--text", "2年前诊断冠状动脉粥样硬化性心脏病，口服阿司匹林肠溶片100mg每日一次").out
+    assert "冠状动脉粥样硬化性心脏病  disease" in out and "…" not in out
+
+
+def test_each_command_loads_without_the_others():
+    every = get_command(make_app()).commands
+    for name in every:
+        assert name in (loaded := get_command(make_app(name)).commands) and len(loaded) <= 5
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_gbk_loses_no_character(cli, library, monkeypatch, terminal):
+    text = "发热，白细胞12×10⁹/L，5µg，𠮷"
+    library.add("records", {"id": "a", "text": text})
+
+    def printed(*words):
+        stream = io.TextIOWrapper(io.BytesIO(), "gbk")
+        stream.isatty = lambda: terminal
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "stdout", stream)
+            assert cli(*words).code == 0
+        stream.flush()
+        return stream.buffer.getvalue()
+
+    encoding = "gbk" if terminal else "utf-8"
+    assert json.loads(printed("export", "records").decode(encoding))["text"] == text
+    answer = printed("search", "发热", "--json").decode(encoding)
+    assert "白细胞" in answer and json.loads(answer)["hits"][0]["evidence"][0]["sentence"] == text
+    assert r"白细胞12×10\u2079/L，5\u00b5g，\ud842\udfb7" in printed("search", "发热").decode("gbk")
+
+
+@pytest.mark.parametrize("command", ["search", "doctors", "similar", "graph show", "concepts related", "audit --text"])
+def test_an_argument_in_another_encoding_gets_one_line(loaded, command):
+    run = loaded(*command.split(), "发热".encode("gbk").decode(errors="surrogateescape"))
+    assert run.code == 1 and "the terminal's encoding" in run.err
 
 
 @pytest.mark.parametrize(

@@ -2,21 +2,38 @@
 
 import atexit
 import gc
-import io
+import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from yisou.cli.options import Data
-from yisou.cli.output import plain
-from yisou.errors import YisouError
+from yisou.cli.output import escape_what_cannot_be_shown, plain
+from yisou.errors import InputError, YisouError
 
-_GROUPS = (
-    "demo keeping analysing searching similar doctors cohorts intents "
-    "learning graphs annotating evaluating maintenance serving accounts clusters"
-).split()
+_COMMANDS = {
+    "demo": "demo",
+    "keeping": "add export info",
+    "analysing": "analyze",
+    "searching": "search",
+    "similar": "similar tune",
+    "doctors": "doctors",
+    "cohorts": "cohort cohorts",
+    "intents": "intents",
+    "learning": "feedback",
+    "graphs": "graph",
+    "annotating": "annotate",
+    "evaluating": "eval",
+    "maintenance": "remove check rebuild backup restore",
+    "serving": "serve",
+    "accounts": "accounts tokens settings audit",
+    "clusters": "init migrate",
+    "dictionary": "concepts",
+}
+"""Each module, with its commands."""
 
 
 def _show_version(asked: bool) -> None:
@@ -37,31 +54,32 @@ def _root(
 
 
 def make_app(command: str | None = None) -> typer.Typer:
-    """A one-off `search` has no time to load the other commands."""
+    """With only the module of `command`, if it is one: loading the others would slow its start."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
-    for group in ["searching"] if command == "search" else _GROUPS:
-        app.add_typer(import_module(f"yisou.cli.{group}").app)
-    if command != "search":
-        concepts = typer.Typer(no_args_is_help=True, help="Browse the concepts, and add a hospital's own.")
-        for group in ("dictionary", "relating"):
-            concepts.add_typer(import_module(f"yisou.cli.{group}").app)
-        app.add_typer(concepts, name="concepts")
+    for module in [module for module, names in _COMMANDS.items() if command in names.split()] or _COMMANDS:
+        app.add_typer(import_module(f"yisou.cli.{module}").app)
     return app
 
 
+def _check_encoding(words: list[str]) -> None:
+    """Bytes that the locale cannot read arrive as surrogates. Only a file's name may hold them."""
+    for word in words:
+        if any("\ud800" <= each <= "\udfff" for each in word) and not (os.sep in word or Path(word).exists()):
+            raise InputError("an argument is not valid text; check the terminal's encoding")
+
+
 def main(arguments: list[str] | None = None) -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A GBK console cannot show every character of a record.
-            stream.reconfigure(errors="replace")
+    escape_what_cannot_be_shown()
     if arguments is None:
         # The process is this command's own, and most of what it makes at the start lasts until its end.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     try:
         words = sys.argv[1:] if arguments is None else arguments
-        make_app(words[0] if words else None)(arguments, prog_name="yisou")
+        _check_encoding(words)
+        command = words[2:3] if words[:1] == ["--data"] else words[:1]
+        make_app(*command)(arguments, prog_name="yisou")
     except (YisouError, OSError) as error:
         typer.echo(f"error: {plain(error)}", err=True)
         sys.exit(1)

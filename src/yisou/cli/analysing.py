@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from yisou.cli.options import AsJson, Data, Encoding, open_library
-from yisou.cli.output import bold, console, dim, plain, print_json
+from yisou.cli.output import bold, dim, plain, print_json
 from yisou.documents import read_documents, to_document
 from yisou.documents.values import written_age
 from yisou.errors import InputError
@@ -119,13 +119,18 @@ def _show_prose(asked: dict[str, Any]) -> None:
 
 
 def _table(header: tuple[str, ...], rows: list[tuple[object, ...]]) -> None:
-    from rich.table import Table
+    """Not Rich's table, which cuts off a long name and takes longer than the analysis."""
+    from rich.cells import cell_len
 
-    table = Table(*header, box=None)
-    for row in rows:
-        table.add_row(*map(plain, row))
-    if rows:
-        console().print(table, "")
+    if not rows:
+        return
+    cells = [[*map(plain, row)] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    heading, *lines = (
+        "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    )
+    typer.echo("\n".join([bold(heading), *lines, ""]))
 
 
 def _assertion(mention: Mention) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 import typer
 
+from yisou.cli import relating
 from yisou.cli.options import AsJson, Data, Encoding, In, Limit, open_library
 from yisou.cli.output import bold, counted, dim, plain, print_json
 from yisou.documents import as_collection
@@ -13,6 +14,9 @@ from yisou.library.dictionary import ImportedTerms
 from yisou.terminology import ConceptType
 
 app = typer.Typer()
+concepts = typer.Typer(no_args_is_help=True, help="Browse the concepts, and add a hospital's own.")
+concepts.add_typer(relating.app)
+app.add_typer(concepts, name="concepts")
 
 _NOTES_SHOWN = 10
 _VALUES_SHOWN = 30
@@ -24,7 +28,7 @@ def _type(name: str | None) -> ConceptType | None:
     return as_type(name, "--type") if name else None
 
 
-@app.command("import")
+@concepts.command("import")
 def import_(
     context: typer.Context,
     files: Annotated[
@@ -43,10 +47,10 @@ def import_(
         if as_json:
             print_json(imported)
         else:
-            show_imported(imported)
+            _show_imported(imported)
 
 
-def show_imported(imported: ImportedTerms) -> None:
+def _show_imported(imported: ImportedTerms) -> None:
     typer.echo(
         f"{plain(imported.source)}: {counted(imported.new, 'new concepts')}, "
         f"{imported.merged:,} merged with known ones, {imported.plain:,} kept as plain words."
@@ -59,7 +63,7 @@ def show_imported(imported: ImportedTerms) -> None:
         typer.echo(f"note: and {more:,} more, which --json lists", err=True)
 
 
-@app.command()
+@concepts.command()
 def sources(context: typer.Context, as_json: AsJson = False, data: Data = None) -> None:
     """List what was imported."""
     counts = open_library(context, data).concept_sources()
@@ -72,7 +76,7 @@ def sources(context: typer.Context, as_json: AsJson = False, data: Data = None) 
         typer.echo("Nothing has been imported.")
 
 
-@app.command()
+@concepts.command()
 def drop(
     context: typer.Context,
     names: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="As `concepts sources` lists them.")],
@@ -83,7 +87,7 @@ def drop(
     typer.echo(f"Dropped {plain(', '.join(names))}.")
 
 
-@app.command()
+@concepts.command()
 def show(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="A name or a code.")],
@@ -107,7 +111,7 @@ def show(
             typer.echo(f"  {field.replace('_', ' '):15}{plain(' | '.join(values[:_VALUES_SHOWN]))}{more}")
 
 
-@app.command()
+@concepts.command()
 def search(
     context: typer.Context,
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="Part of a name, pinyin, initials or a code.")],
@@ -128,7 +132,7 @@ def search(
         typer.echo("No concept matches.")
 
 
-@app.command()
+@concepts.command()
 def suggest(
     context: typer.Context,
     collection: In = "records",

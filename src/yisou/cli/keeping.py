@@ -1,7 +1,6 @@
 """`yisou add`, `export` and `info`."""
 
 import os
-import sys
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from yisou.cli.options import AsJson, CollectionName, Data, Encoding, open_library
-from yisou.cli.output import bold, console, counted, dim, plain, print_json
+from yisou.cli.output import bold, counted, dim, json_output, plain, print_json
 from yisou.documents import as_collection
 from yisou.documents.columns import FIELDS, is_text
 from yisou.errors import InputError
@@ -57,9 +56,10 @@ def add(
     data: Data = None,
 ) -> None:
     """Add documents: all of them or, on any error, none. The same id replaces."""
+    from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    library, name, errors = open_library(context, data), as_collection(collection), console(stderr=True)
+    library, name, errors = open_library(context, data), as_collection(collection), Console(stderr=True)
     sources = _sources(files, sql, url, watermark)
     options: dict[str, Any] = {"encoding": encoding, "selectors": selectors, "columns": _columns(maps), "part": part}
     if dry_run:
@@ -146,7 +146,7 @@ def export(
 ) -> None:
     """Write a collection as the JSON Lines that `add` reads."""
     name = as_collection(collection)
-    written = open_library(context, data).export(name, file or sys.stdout.buffer)
+    written = open_library(context, data).export(name, file or json_output())
     if file:
         typer.echo(f"Wrote {counted(written, name)} to {plain(file)}.")
 

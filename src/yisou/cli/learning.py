@@ -91,7 +91,7 @@ def _show(collection: str, model: "FeedbackReport") -> None:
     source = "Fitted to" if fit.fitted else "The published fit, as none that predicts comes from"
     regression = [str(fit), f"{source} {counted(fit.pairs, 'ratings')} with implicit signals."]
     if fit.r_squared is not None:
-        regression.append(f"R² of the fit to these ratings, cross-validated by user: {fit.r_squared:.3f}")
+        regression.append(f"R-squared of the fit to these ratings, cross-validated by user: {fit.r_squared:.3f}")
     regression += [f"{name}: r = {r:+.2f}, p = {p_value:.2g}" for name, (r, p_value) in fit.correlations.items()]
     sections = {
         "Implicit signals": regression,

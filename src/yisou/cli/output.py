@@ -1,23 +1,46 @@
 """Printing, for programs and for people. Text from documents is never read as markup or as terminal codes."""
 
+import codecs
+import io
+import json
 import sys
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import IO, Any, cast
 
 import msgspec
 from typer import style
 
-if TYPE_CHECKING:
-    from rich.console import Console
-
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+_ESCAPE = "yisou-escape"
+
+
+def _escape(error: UnicodeError) -> tuple[str, int]:
+    """As JSON writes them, which `backslashreplace` does not."""
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(_ESCAPE, _escape)
+
+
+def escape_what_cannot_be_shown() -> None:
+    """GBK lacks some characters of a record, such as the ⁹ of 10⁹/L."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=_ESCAPE)
+
+
+def json_output() -> IO[bytes]:
+    """Takes UTF-8. A pipe or a file gets it as it is, whatever the locale, and a terminal in its own encoding."""
+    sys.stdout.flush()
+    if sys.stdout.isatty():
+        return cast(IO[bytes], codecs.EncodedFile(sys.stdout.buffer, "utf-8", sys.stdout.encoding, _ESCAPE))
+    return sys.stdout.buffer
 
 
 def print_json(value: object, **first: object) -> None:
-    """One line of UTF-8, whatever the locale. `first` are fields to put before those of the value."""
+    """One line. `first` are fields to put before those of the value."""
     plain: Any = first | msgspec.to_builtins(value) if first else value
-    sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.encode(plain) + b"\n")
+    json_output().write(msgspec.json.encode(plain) + b"\n")
 
 
 def plain(text: object) -> str:
@@ -42,11 +65,3 @@ def highlight(sentence: str, start: int, end: int) -> str:
 def counted(number: int, noun: str) -> str:
     """`noun` is a plural that ends in s."""
     return f"{number:,} {noun[:-1] if number == 1 else noun}"
-
-
-@cache
-def console(*, stderr: bool = False) -> "Console":
-    """For tables and progress bars. Rich is imported only here, as a search has no time for it."""
-    from rich.console import Console
-
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)

@@ -47,7 +47,7 @@ def show_results(results: Results, collection: str, offset: int = 0) -> None:
         )
     _show_suggestions(results)
     for rank, hit in enumerate(results.hits, offset + 1):
-        show_hit(rank, hit)
+        _show_hit(rank, hit)
 
 
 def _show_suggestions(results: Results) -> None:
@@ -60,7 +60,7 @@ def _show_suggestions(results: Results) -> None:
         echo(f"Related, not searched for: {plain(' · '.join(each.concept for each in results.related))}")
 
 
-def show_hit(rank: int, hit: Hit) -> None:
+def _show_hit(rank: int, hit: Hit) -> None:
     about = (hit.sex, written_age(hit.age), hit.department, hit.date, hit.patient)
     notes = " ".join(str(each) for each in about if each), hit.intent and f"→ {hit.intent}"
     feedback = f"feedback {hit.feedback:+.2f}" if round(hit.feedback, 2) else None
