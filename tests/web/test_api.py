@@ -1,15 +1,21 @@
 import io
 import json
+import mimetypes
 import re
 import zipfile
+from pathlib import PurePosixPath, PureWindowsPath
 
 import msgspec
 import pytest
+from fastapi.testclient import TestClient
 
 import yisou
+from yisou.access import throttle
 from yisou.access.audit import AuditFilter
 from yisou.errors import YisouError
+from yisou.web.app import create_app
 from yisou.web.importer import add_apart
+from yisou.web.uploads import Uploads
 
 TABLE = "号,所见\nn1,诊断：痛风。\nn2,\n"
 COLUMNS = {"号": "id", "所见": "text"}
@@ -205,3 +211,35 @@ def test_the_reference_lists_every_route_and_needs_nothing_outside(server):
     assert all(f"<code>{path}</code>" in page for path in schema["paths"])
     links = re.findall(r'(?:href|src)="([^"]*)"', page)
     assert all(f'id="{each[1:]}"' in page if each[0] == "#" else re.match(r"/(?!/)|data:", each) for each in links)
+
+
+def test_the_public_is_refused_past_its_rate(server, monkeypatch):
+    now = [0]
+    monkeypatch.setattr(throttle, "monotonic", lambda: now[0])
+    server.owner.patch("/api/settings", json={"public_doctors": True, "public_requests_per_minute": 2})
+    visitor, other = server.client(), TestClient(server.app, base_url="http://localhost", client=("another", 1))
+
+    def ask(client):
+        return client.post("/api/doctors", json={"text": "高血压"})
+
+    assert [ask(visitor).status_code for _ in range(3)] == [200, 200, 429]
+    now[0] = 45
+    assert (refused := ask(visitor)).json()["error"]["code"] == "throttled" and refused.headers["retry-after"] == "15"
+    page = visitor.post("/doctors", data={"q": "胸痛"})
+    assert page.status_code == 429 and "15 秒后" in page.text and "拨打 120" in page.text
+    assert ask(other).is_success and ask(server.program("clinician")).is_success
+    now[0] = 60
+    assert ask(visitor).is_success
+
+
+@pytest.mark.parametrize("folder", [PureWindowsPath("D:/医搜/data"), PurePosixPath("/srv/医搜")])
+def test_no_report_shows_where_an_upload_waits(folder):
+    message = f"{folder / '.transit/tmp_1a/0123456789/病历.csv'}:3: no text"
+    for written in (str, lambda text: msgspec.json.encode(text).decode()):
+        assert Uploads(folder).without_paths(written(message)) == written("病历.csv:3: no text")
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(library):
+    mimetypes.add_type("text/plain", ".js")
+    response = TestClient(create_app(library), base_url="http://localhost").get("/static/yisou.js")
+    assert response.headers["content-type"].startswith("text/javascript")

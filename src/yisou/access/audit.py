@@ -42,6 +42,8 @@ class AuditEntry(Struct, frozen=True):
 
 
 class AuditFilter(Struct, frozen=True):
+    """A field that is empty lets every entry through."""
+
     account: str | None = None
     action: str | None = None
     text: str | None = None
@@ -127,7 +129,7 @@ class AuditLog:
 
 def _values(wanted: AuditFilter) -> dict[str, object]:
     bounds = {"since": _midnight(wanted.since, 0), "until": _midnight(wanted.until, 1)}
-    return {**msgspec.structs.asdict(wanted), **bounds}
+    return {name: value or None for name, value in msgspec.structs.asdict(wanted).items()} | bounds
 
 
 def _midnight(day: date | None, days_later: int) -> float | None:

@@ -1,7 +1,7 @@
-"""Slowing down the guessing of passwords."""
+"""Slowing down the guessing of passwords, and bounding the requests of those who are not signed in."""
 
 import threading
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from math import ceil
 from time import monotonic
 
@@ -51,3 +51,18 @@ class Throttle:
 def _keys(name: str, address: str) -> list[_Key]:
     name = name[:100].casefold()
     return [("pair", name, address), ("name", name), ("address", address)]
+
+
+class Quota:
+    """Counts each address's requests for a minute, and then starts afresh. It is for one thread."""
+
+    def __init__(self) -> None:
+        self._made: Counter[str] = Counter()
+        self._ends = float("-inf")
+
+    def attempt(self, address: str, most: int) -> int:
+        """The seconds still to wait, or 0."""
+        if (now := monotonic()) >= self._ends:
+            self._made, self._ends = Counter(), now + 60
+        self._made[address] += 1
+        return ceil(self._ends - now) if self._made[address] > most else 0

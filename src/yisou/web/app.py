@@ -1,5 +1,6 @@
 """The web application."""
 
+import mimetypes
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
@@ -43,6 +44,9 @@ def create_app(
     for router in (*api.routers, signing_in.router):
         app.include_router(router)
     app.include_router(pages.router, include_in_schema=False)
+    # Windows takes these from its registry, where .js may be plain text, which a browser refuses to run.
+    for suffix, media_type in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")), "static")
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, failure_response)

@@ -6,11 +6,9 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from yisou.web.refusals import Failed, Failure, Refusal, as_refusal
+from yisou.web.refusals import Failed, Failure, as_refusal
 from yisou.web.rendering import render
 from yisou.web.site import site_of
-
-__all__ = ["Refusal", "failure_response", "without_token"]
 
 
 def without_token(request: Request) -> str:

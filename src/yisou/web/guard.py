@@ -24,7 +24,7 @@ from yisou.access.keys import Kind
 from yisou.access.roles import AUDITED, OWNER, PUBLIC, Account, Permission
 from yisou.library import Library
 from yisou.library.admitting import OwnQueries
-from yisou.web.failures import Refusal
+from yisou.web.refusals import Refusal
 from yisou.web.site import Site, address_of, site_of
 
 __all__ = ["Guard", "Permission", "Visit", "audit_written", "body_fields", "csrf_token", "needs", "same_secret"]
@@ -71,9 +71,8 @@ class Guard:
     async def __call__(self, request: Request) -> Visit:
         site = site_of(request)
         account, cookie = await _identify(site, request)
-        if account is PUBLIC and not (account.may(self.permission) and site.library.accounts.settings().public_doctors):
-            message = "sign in, open the link that `yisou serve` printed, or send an API token"
-            raise Refusal(401, "not_signed_in", message, {"WWW-Authenticate": "Bearer"})
+        if account is PUBLIC:
+            self._admit_public(site, address_of(request))
         visit = Visit(account, site.library.seen_by(account), cookie and csrf_token(cookie), address_of(request))
         request.state.visit = visit
         if cookie and request.method not in SAFE_METHODS:
@@ -93,6 +92,14 @@ class Guard:
         if refused:
             raise Refusal(403, "forbidden", f"a {account.role} does not have the permission {self.permission}")
         return visit
+
+    def _admit_public(self, site: Site, address: str) -> None:
+        if not (PUBLIC.may(self.permission) and (settings := site.library.accounts.settings()).public_doctors):
+            message = "sign in, open the link that `yisou serve` printed, or send an API token"
+            raise Refusal(401, "not_signed_in", message, {"WWW-Authenticate": "Bearer"})
+        if wait := site.public_quota.attempt(address, settings.public_requests_per_minute):
+            message = f"too many requests from this address; wait {wait} seconds, or in an emergency call 120"
+            raise Refusal(429, "throttled", message, {"Retry-After": str(wait)})
 
 
 async def audit_written(request: Request) -> None:

@@ -8,8 +8,9 @@ from urllib.parse import unquote_to_bytes
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from yisou.web.failures import Refusal, failure_response, without_token
+from yisou.web.failures import failure_response, without_token
 from yisou.web.guard import SAFE_METHODS, audit_written, same_secret
+from yisou.web.refusals import Refusal
 from yisou.web.signing_in import enter
 from yisou.web.site import Site
 

@@ -24,11 +24,11 @@ from yisou.access.keys import new_secret
 from yisou.errors import FolderError, InputError
 from yisou.library import Library
 from yisou.web.app import create_app
-from yisou.web.failures import Refusal, failure_response
+from yisou.web.failures import failure_response
 from yisou.web.perimeter import host_name
+from yisou.web.refusals import Refusal
 from yisou.web.site import LOOPBACK_NAMES
 
-DEFAULT_PORT = 8000
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
@@ -36,7 +36,7 @@ def serve(
     library: Library,
     *,
     host: str = "127.0.0.1",
-    port: int = DEFAULT_PORT,
+    port: int = 8000,
     names: Sequence[str] = (),
     certificate: Path | None = None,
     key: Path | None = None,

@@ -10,8 +10,8 @@ from starlette.responses import RedirectResponse, Response
 
 from yisou.access.keys import new_secret
 from yisou.access.roles import PUBLIC, Account
-from yisou.web.failures import Refusal
 from yisou.web.guard import Permission, Visit, csrf_token, needs, same_secret
+from yisou.web.refusals import Refusal
 from yisou.web.rendering import render
 from yisou.web.site import Site, address_of, site_of
 

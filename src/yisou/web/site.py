@@ -7,7 +7,7 @@ from functools import cached_property
 from anyio import CapacityLimiter
 from starlette.requests import Request
 
-from yisou.access.throttle import Throttle
+from yisou.access.throttle import Quota, Throttle
 from yisou.library import Library
 from yisou.web.jobs import Jobs
 from yisou.web.uploads import Uploads
@@ -25,6 +25,7 @@ class Site:
     secure: bool
     """Whether browsers reach it over TLS."""
     throttle: Throttle = field(default_factory=Throttle)
+    public_quota: Quota = field(default_factory=Quota)
     hashing: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2))
     """Each check of a password takes 64 MB."""
 

@@ -1,6 +1,7 @@
 """Files on their way in or out. They wait inside the data folder, which is private, and are in no backup."""
 
 import hashlib
+import os
 import re
 import secrets
 import shutil
@@ -53,6 +54,10 @@ class Uploads:
     async def receive(self, name: str, chunks: AsyncIterator[bytes]) -> Upload:
         if _UNFIT_NAME.search(name) or len(name.encode()) > _LONGEST_NAME_BYTES:
             raise InputError(f"{name[:80]!r} cannot be a file's name; give the name alone, such as notes.csv")
+        try:
+            os.fsencode(name)
+        except UnicodeError:
+            raise InputError(f"the server's locale cannot name a file {name!r}; rename it") from None
         self.sweep()
         folder, digest = self.scratch(), hashlib.sha256()
         try:
@@ -84,8 +89,9 @@ class Uploads:
             shutil.rmtree(self._root / path.relative_to(self._root).parts[0], ignore_errors=True)
 
     def without_paths(self, message: str) -> str:
-        """The message, with each upload called by its name alone."""
-        return re.sub(re.escape(str(self._root)) + r"[/\\]\w+[/\\](?:[0-9a-f]{10}[/\\])?", "", message)
+        """The message, with each upload called by its name alone. JSON doubles the backslashes of a Windows path."""
+        root = map(re.escape, re.split(r"[/\\]+", str(self._root)))
+        return re.sub(r"[/\\]+".join([*root, r"\w+", "(?:[0-9a-f]{10}", ")?"]), "", message)
 
     def sweep(self) -> None:
         for folder in self._root.glob("*"):

@@ -154,5 +154,5 @@ def audit_log(
     offset: Offset = 0,
 ) -> Page[AuditEntry]:
     """Who did what, the newest first. `text` is looked for in the details, such as a record's id."""
-    log, wanted = visit.library.audit, AuditFilter(account or None, action or None, text or None, since, until)
+    log, wanted = visit.library.audit, AuditFilter(account, action, text, since, until)
     return Page(log.count(wanted), list(log.entries(wanted, limit, offset)))

@@ -69,7 +69,7 @@ def audit(
     until: Day = None,
     page: PageNumber = 1,
 ) -> Response:
-    log, wanted = visit.library.audit, AuditFilter(account or None, action or None, text or None, since, until)
+    log, wanted = visit.library.audit, AuditFilter(account, action, text, since, until)
     return render(
         request,
         "admin/audit.html",

@@ -9,6 +9,7 @@ export class Refused extends Error {}
 
 export async function inChinese(message) {
   const response = await reach("/message", { method: "POST", headers: csrfHeader, body: new URLSearchParams({ message }) });
+  if (response.status === 429) return "请求过于频繁，请稍后再试。";
   return response.ok && !response.redirected ? response.text() : "登录已失效，请刷新页面。";
 }
 
