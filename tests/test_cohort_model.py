@@ -127,3 +127,10 @@ def test_any_string_is_answered_or_refused(ward, query):
         assert ward.cohort(f"咳嗽{query}头痛").total <= len(grouped("patient"))
     except yisou.QueryError as error:
         assert "\n" not in str(error)
+
+
+@given(st.recursive(conditions | intervals, combined, max_leaves=3), st.sampled_from(["patient", "visit", "record"]))
+def test_a_short_page_is_cut_from_the_whole_order(ward, case, by):
+    whole = ward.cohort(case[0], by, limit=None).hits
+    assert ward.cohort(case[0], by, limit=2, offset=1).hits == whole[1:3]
+    assert [hit.score for hit in whole] == sorted((hit.score for hit in whole), reverse=True)

@@ -231,3 +231,13 @@ def test_bad_arguments_are_refused(ward):
     with pytest.raises(QueryError):
         ward.save_query("broken", "(糖尿病")
     assert ward.saved_queries() == []
+
+
+@pytest.mark.parametrize("patient", ["p", "p" * 300, None])
+def test_one_member_among_many_is_known_from_all_of_its_notes(library, patient):
+    others = [{"id": f"o{at}", "text": "咳嗽。"} for at in range(60)]
+    own = [{"id": "a", "text": "痛风。咳嗽。"}, {"id": "b", "text": "复诊。", "sex": "女"}]
+    library.add("records", others + [each | {"patient": patient} for each in own])
+    found = library.cohort("痛风", breakdowns=True)
+    assert [(hit.id, hit.sex) for hit in found.hits] == [(patient or "a", patient and "女")]
+    assert [(each.value, each.count) for each in found.breakdowns.concepts] == [("咳嗽", 1)]

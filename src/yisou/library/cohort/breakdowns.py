@@ -17,21 +17,22 @@ _OLDEST_BAND = 90
 
 def breakdowns_of(selection: Selection) -> Breakdowns:
     sexes, ages, departments, years, proposed = (Counter[str | None]() for _ in range(5))
-    for profile in selection.profiles(sorted(selection.members)):
+    keys: list[int] = []
+    for profile in selection.profiles(list(selection.members)):
         sexes[profile.sex] += 1
         ages[None if profile.age is None else _band(profile.age)] += 1
-        named = filter(None, (profile.notes[note].department for note in profile.index_notes))
-        departments.update({standard_department(name) or name for name in named} or [None])
-        years.update(
-            {str(date.fromordinal(note.day).year) for note in profile.index_notes if note.day != NO_DAY} or [None]
-        )
-        proposed.update({concept for digest in profile.notes.values() for concept in digest.concepts})
-    return Breakdowns(
-        _by_count(sexes), _by_value(ages), _by_count(departments), _by_value(years), _concepts(selection, proposed)
-    )
+        named = filter(None, [profile.notes[note].department for note in profile.index_notes])
+        for department in {standard_department(name) or name for name in named} or [None]:
+            departments[department] += 1
+        for year in {str(date.fromordinal(day).year) for day, _ in profile.index_notes if day != NO_DAY} or [None]:
+            years[year] += 1
+        proposed.update(set().union(*[digest.concepts for digest in profile.notes.values()]))
+        keys += [note.key for note in profile.notes]
+    concepts = _concepts(selection, proposed, keys)
+    return Breakdowns(_by_count(sexes), _by_value(ages), _by_count(departments), _by_value(years), concepts)
 
 
-def _concepts(selection: Selection, proposed: Counter[str | None]) -> list[Count]:
+def _concepts(selection: Selection, proposed: Counter[str | None], keys: list[int]) -> list[Count]:
     """A digest holds only a note's weightiest concepts, so digests propose and the engine counts."""
     matcher = selection.matcher
     implied = {
@@ -46,7 +47,7 @@ def _concepts(selection: Selection, proposed: Counter[str | None]) -> list[Count
     candidates = [each for each in candidates if each not in concepts or concepts[each].type != "lesion"]
     counts = Counter[str | None]()
     for concept in candidates[:_CONCEPTS_COUNTED]:
-        counts[concept] = selection.notes.count_among(selection.members, matcher.compile(Finding(concept)))
+        counts[concept] = len(selection.notes.among(selection.members, matcher.compile(Finding(concept)), keys))
     return _by_count(counts)[:CONCEPTS_SHOWN]
 
 

@@ -26,17 +26,15 @@ class Cohorts(Reviewing, SavedQueries):
         if offset < 0 or (limit or 0) < 0:
             raise InputError("limit and offset cannot be negative")
         with self._selection(query, by) as selection:
-            scores = {} if limit == 0 else selection.ranked()
-            page = list(scores)[offset:][:limit]
+            scores = {} if limit == 0 else selection.ranked(limit and offset + limit)
+            page = list(scores)[offset:]
             return Cohort(
                 query=query,
                 by=by,
                 read_as=str(selection.criterion),
                 reading=describe(flattened(selection.criterion), self.knowledge.terminology),
                 total=len(selection.members),
-                hits=list(map(selection.opened, selection.profiles(page), map(scores.__getitem__, page)))
-                if page
-                else [],
+                hits=list(map(selection.opened, selection.profiles(page), map(scores.__getitem__, page))),
                 steps=selection.steps(),
                 left_out=selection.in_doubt(left_out=True),
                 kept_in=selection.in_doubt(left_out=False),

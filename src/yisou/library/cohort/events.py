@@ -10,11 +10,10 @@ from yisou.documents import Document
 from yisou.engine import NO_DAY
 from yisou.language import Analysis, Mention
 from yisou.language.sections import DIAGNOSES
-from yisou.library.bodies import open_body
-from yisou.library.cohort.notes import Note, Notes
+from yisou.library.cohort.notes import Members, Note, Notes
 from yisou.library.matching import Matcher
 from yisou.query.cohort_criteria import Interval, as_event
-from yisou.query.criteria import Criterion, Finding, Flagged, Result, Words, leaves
+from yisou.query.criteria import And, Criterion, Finding, Flagged, Result, Words, leaves
 from yisou.query.evidence import EvidenceFinder
 
 
@@ -51,24 +50,33 @@ class Course(NamedTuple):
         )
 
 
-def courses(interval: Interval, matcher: Matcher, notes: Notes) -> dict[int, Course]:
-    """The index finds the members with both events, and only their notes of these events are read."""
-    sides = [as_event(side) for side in (interval.anchor, interval.other)]
-    conditions = list(map(matcher.compile, sides))
-    both = frozenset.intersection(*map(notes.members, conditions))
-    telling = [notes.of(both, condition) for condition in conditions]
-    found = {}
-    for member in both:
-        course = found[member] = Course([], [])
-        told = list({note for side in telling for note in side[member]})
-        for note, body in zip(told, notes.snapshot.bodies([note.key for note in told]), strict=True):
-            opened = open_body(body)
-            for side, its_notes, events in zip(sides, telling, course, strict=True):
-                if note in its_notes[member]:
-                    events += [Event(day, note) for day in event_days(side, matcher.knowledge.evidence, *opened)]
-        for events in course:
-            events.sort()
-    return found
+class Courses:
+    """The index finds the members with both events, and only their notes of these events are read, once."""
+
+    def __init__(self, interval: Interval, matcher: Matcher, notes: Notes) -> None:
+        self._notes, self._finder = notes, matcher.knowledge.evidence
+        self._sides = as_event(interval.anchor), as_event(interval.other)
+        self._conditions, self._opener = list(map(matcher.compile, self._sides)), matcher.opener(And(self._sides))
+        self._both = frozenset.intersection(*map(notes.members, self._conditions))
+        self._known: dict[int, Course] = {}
+
+    def of(self, members: Members | None) -> dict[int, Course]:
+        """For those of the members, or with None of all, that have both events."""
+        both = self._both if members is None else self._both & members
+        unread = both.difference(self._known)
+        telling = [self._notes.of(unread, condition) for condition in self._conditions]
+        for member in unread:
+            self._known[member] = self._course([side[member] for side in telling])
+        return {member: self._known[member] for member in both}
+
+    def _course(self, telling: list[list[Note]]) -> Course:
+        course, told = Course([], []), list({note for notes in telling for note in notes})
+        for note, body in zip(told, self._notes.snapshot.bodies([note.key for note in told]), strict=True):
+            opened = self._opener(body)
+            for side, notes, events in zip(self._sides, telling, course, strict=True):
+                if note in notes:
+                    events += [Event(day, note) for day in event_days(side, self._finder, *opened)]
+        return Course(*map(sorted, course))
 
 
 def event_days(side: Criterion, finder: EvidenceFinder, document: Document, analysis: Analysis) -> set[int]:

@@ -12,17 +12,16 @@ _EVIDENCE = ("condition", "text", "sentence", "section", "assertion", "time", "s
 
 
 def sheets_of(selection: Selection, query: str, verdicts: Mapping[str, str]) -> list[Sheet]:
-    by = selection.notes.by
+    by, scores = selection.notes.by, selection.ranked()
     return [
-        Sheet("evidence", ("id", *_MEMBER, *_RECORD, *_EVIDENCE), _evidence(selection, verdicts)),
-        Sheet(f"{by}s", ("id", *_MEMBER, "records", "matched records"), _members(selection, verdicts)),
+        Sheet("evidence", ("id", *_MEMBER, *_RECORD, *_EVIDENCE), _evidence(selection, scores, verdicts)),
+        Sheet(f"{by}s", ("id", *_MEMBER, "records", "matched records"), _members(selection, scores, verdicts)),
         Sheet("query", ("item", "value", "count"), _query(selection, query)),
     ]
 
 
-def _evidence(selection: Selection, verdicts: Mapping[str, str]) -> Iterator[Row]:
+def _evidence(selection: Selection, scores: dict[int, float], verdicts: Mapping[str, str]) -> Iterator[Row]:
     """A row for each piece of evidence. A member or record that matched without any has one all the same."""
-    scores = selection.ranked()
     for profile, score in zip(selection.profiles(list(scores)), scores.values(), strict=True):
         member = selection.opened(profile, score)
         who = member.id, member.patient, member.sex, member.age, verdicts.get(member.id)
@@ -37,8 +36,8 @@ def _evidence(selection: Selection, verdicts: Mapping[str, str]) -> Iterator[Row
                 yield (*where, *quoted, "past" if each.historical else "current", each.start, each.end)
 
 
-def _members(selection: Selection, verdicts: Mapping[str, str]) -> Iterator[Row]:
-    for each in selection.profiles(list(selection.ranked())):
+def _members(selection: Selection, scores: dict[int, float], verdicts: Mapping[str, str]) -> Iterator[Row]:
+    for each in selection.profiles(list(scores)):
         yield each.id, each.patient, each.sex, each.age, verdicts.get(each.id), len(each.notes), len(each.grounds)
 
 

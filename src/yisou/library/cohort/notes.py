@@ -1,18 +1,23 @@
-"""Which members have a note that meets a condition, and which notes those are."""
+"""Which members have a note that meets a condition, and which notes those are.
+
+A column can be as long as the collection, so built-in functions go through it, and no Python loop does.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
-from yisou.engine import AnyOf, Condition, Has, Keys, Snapshot
-from yisou.engine.conditions import EVERYTHING
+from yisou.engine import EVERYTHING, AllOf, AnyOf, Condition, Has, Keys, Not, Snapshot
 from yisou.engine.port import Column
 from yisou.library.cohort.results import By
 from yisou.library.entries import Digest, open_digest
 from yisou.query.terms import field_term
 
-# Up to this many members, asking for their notes by name is quicker than going through every note.
-_FEW_MEMBERS = 200
+# What it costs to ask for a member by name, and for a note by key, in rows read.
+_ROWS_A_NAME, _ROWS_A_KEY = 50, 3
+
+Members = frozenset[int]
 
 
 class Note(NamedTuple):
@@ -29,48 +34,57 @@ class Notes:
         self.snapshot, self.by = snapshot, by
         self._member: Column = "key" if by == "record" else by
         self._columns: dict[Condition, list[list[int]]] = {}
-        self._members: dict[Condition, frozenset[int]] = {}
+        self._members: dict[Condition, Members] = {}
 
-    def members(self, condition: Condition) -> frozenset[int]:
+    def members(self, condition: Condition) -> Members:
         if condition not in self._members:
             self._members[condition] = frozenset(self._read(condition)[0])
         return self._members[condition]
 
-    def count_among(self, members: frozenset[int], condition: Condition) -> int:
-        """Keeps nothing, unlike `members`, so it can be asked of many conditions."""
-        return len(members.intersection(*self.snapshot.columns(condition, [self._member])))
+    def without(self, condition: Condition) -> Members:
+        """Those with no note that meets it."""
+        lacking = self.members(Not(condition))
+        return lacking and lacking - self.members(condition)
 
-    def of(self, members: Set[int], condition: Condition) -> dict[int, list[Note]]:
+    def among(self, members: Members, condition: Condition, keys: Sequence[int] = ()) -> Members:
+        """Keeps nothing, so it can be asked of many conditions. It is quicker given the `keys` of all their notes."""
+        if keys and _ROWS_A_KEY * len(keys) < self.snapshot.count(condition):
+            condition = AllOf((condition, Keys(tuple(keys))))
+        return members and members.intersection(*self.snapshot.columns(condition, [self._member]))
+
+    def of(self, members: Members, condition: Condition) -> dict[int, list[Note]]:
         """In order, for those of the members that have any."""
-        found = defaultdict(list)
-        for member, day, key in zip(*self._read(condition), strict=True) if members else ():
-            if member in members:
-                found[member].append(Note(day, key))
+        if not members:
+            return {}
+        found, (owners, days, keys) = defaultdict(list), self._read(condition)
+        for at in compress(range(len(owners)), map(members.__contains__, owners)):
+            found[owners[at]].append(Note(days[at], keys[at]))
         for notes in found.values():
             notes.sort()
         return dict(found)
 
-    def all_of(self, members: Set[int]) -> dict[int, list[Note]]:
+    def all_of(self, members: Members) -> dict[int, list[Note]]:
         """Every note of members that an earlier call has found."""
-        if EVERYTHING in self._columns or len(members) > _FEW_MEMBERS:
-            return self.of(members, EVERYTHING)
-        known = {
-            member: key
-            for found, _, keys in self._columns.values()
-            for member, key in zip(found, keys, strict=True)
-            if member in members
-        }
-        keys = tuple(known.values())
-        names = {getattr(digest, self.by, None) for _, digest in self.digests(keys).values()} - {None}
-        named = [Has(field_term(self.by, str(name))) for name in names]
-        if not all(map(self.snapshot.count, named)):
+        if EVERYTHING not in self._columns and _ROWS_A_NAME * len(members) < self.snapshot.count(EVERYTHING):
             # A very long name is not indexed.
-            return self.of(members, EVERYTHING)
-        return self.of(members, AnyOf((Keys(keys), *named)))
+            if len(found := self.of(members, self._named(members))) == len(members):
+                return found
+        return self.of(members, EVERYTHING)
 
     def digests(self, keys: Sequence[int]) -> dict[int, tuple[str, Digest]]:
         found = zip(keys, self.snapshot.digests(keys), strict=True)
         return {key: (record_id, open_digest(digest)) for key, (record_id, digest) in found}
+
+    def _named(self, members: Members) -> Condition:
+        if self.by == "record":
+            return Keys(tuple(members))
+        one_note: dict[int, int] = {}
+        for owners, _, keys in self._columns.values():
+            if len(one_note) < len(members):
+                one_note.update(compress(zip(owners, keys, strict=True), map(members.__contains__, owners)))
+        names = {key: getattr(each, self.by) for key, (_, each) in self.digests(list(one_note.values())).items()}
+        alone = Keys(tuple(key for key, name in names.items() if not name))
+        return AnyOf((alone, *(Has(field_term(self.by, name)) for name in set(names.values()) if name)))
 
     def _read(self, condition: Condition) -> list[list[int]]:
         if condition not in self._columns:

@@ -8,20 +8,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from yisou.engine import Condition, Has, Not
-from yisou.engine.conditions import EVERYTHING
+from yisou.engine import EVERYTHING, AllOf, Has, Not
 from yisou.errors import QueryError
-from yisou.library.cohort.events import Course, courses
-from yisou.library.cohort.latest import Decided, Latest
-from yisou.library.cohort.notes import Note, Notes
+from yisou.library.cohort.events import Courses
+from yisou.library.cohort.latest import Latest
+from yisou.library.cohort.notes import Members, Note, Notes
 from yisou.library.matching import Matcher
 from yisou.query.cohort_criteria import CohortCriterion, Interval, OneNote, as_event, encounter_fields
 from yisou.query.criteria import And, Criterion, Field, Finding, Missing, Or, Without, Words, all_of, conjuncts
 from yisou.query.terms import field_term
 
 MOST_ENCOUNTERS = 64
-
-Members = frozenset[int]
 
 
 class Doubt(NamedTuple):
@@ -43,10 +40,9 @@ class Ground(NamedTuple):
 
 class Sets:
     def __init__(self, matcher: Matcher, notes: Notes) -> None:
-        self._matcher, self._notes = matcher, notes
+        self._matcher, self._notes, self._latest = matcher, notes, Latest(matcher, notes)
         self._known: dict[tuple[CohortCriterion, Doubt | None], Members] = {}
-        self._decided: dict[tuple[Criterion, bool], Decided] = {}
-        self._courses: dict[Interval, dict[int, Course]] = {}
+        self._courses: dict[Interval, Courses] = {}
 
     def members(self, criterion: CohortCriterion, doubt: Doubt | None = None) -> Members:
         if (criterion, doubt) not in self._known:
@@ -65,13 +61,12 @@ class Sets:
                 for part in parts:
                     yield from self.grounds(part, members & self.members(part))
             case Interval(anchor, other):
-                for member in members:
-                    pair = self._events(criterion)[member].first_pair(criterion)
-                    for event, side in zip(pair or (), (anchor, other), strict=True):
+                for member, course in self._events(criterion).of(members).items():
+                    for event, side in zip(course.first_pair(criterion) or (), (anchor, other), strict=True):
                         yield Ground(member, event.note, as_event(side), event.day)
             case Finding(status="taken" | "stopped") | Words(status="taken" | "stopped") | Field("sex"):
-                decided = self._decide(criterion)
-                yield from (Ground(member, *decided[member]) for member in members)
+                for member, decision in self._latest.decisions(criterion, members).items():
+                    yield Ground(member, *decision)
             case _:
                 said = criterion.part if isinstance(criterion, OneNote) else criterion
                 for member, notes in self._notes.of(members, self._matcher.compile(said)).items():
@@ -87,55 +82,64 @@ class Sets:
             case Without():
                 return self._all([criterion], doubt)
             case Missing():
-                return self._none(Not(self._matcher.compile(criterion)))
+                return self._notes.without(Not(self._matcher.compile(criterion)))
             case OneNote(part):
                 return self._some(part, passes)
             case Interval():
-                return frozenset(
-                    member
-                    for member, course in self._events(criterion).items()
-                    if course.first_pair(criterion) or (passes and course.might_pair(passes))
-                )
+                return self._paired(criterion, None, doubt)
             case Finding(status="denied" | "family-denied") | Words(status="denied" | "family-denied"):
                 contrary = replace(criterion, status="affirmed" if criterion.status == "denied" else "family")
                 return self._some(criterion) - self._some(contrary)
             case Finding(status="taken" | "stopped") | Words(status="taken" | "stopped"):
-                return frozenset(self._decide(criterion)).union(self._decide(criterion, passes == "date"))
+                if passes == "date":
+                    return self.members(criterion) | self._latest.members(criterion, undated_last=True)
+                return self.members(criterion) if doubt else self._latest.members(criterion)
             case Field("sex"):
-                return frozenset(self._decide(criterion)).union(
-                    self._none(Has(field_term("sex"))) if passes == "sex" else ()
-                )
+                if passes == "sex":
+                    return self.members(criterion) | self._notes.without(Has(field_term("sex")))
+                return self.members(criterion) if doubt else self._latest.members(criterion)
         return self._some(criterion, passes)
 
     def _all(self, parts: list[CohortCriterion], doubt: Doubt | None) -> Members:
-        """Every member is listed only if nothing is wanted."""
-        wanted = [self.members(part, doubt) for part in parts if not isinstance(part, Without)]
-        first, *rest = sorted(wanted, key=len) or [self._notes.members(EVERYTHING)]
-        reverse = doubt and Doubt(doubt.field, not doubt.benefit)
-        excluded = (self.members(part.part, reverse) for part in parts if isinstance(part, Without))
-        return first.intersection(*rest).difference(*excluded)
-
-    def _some(self, criterion: Criterion, passes: str | None = None) -> Members:
-        found = self._notes.members(self._matcher.compile(criterion, passes))
-        for age in conjuncts(criterion) if passes == "age" else ():
-            if encounter_fields(age) == {"age"}:
-                # A note without an age leaves no doubt about someone whose other notes give the wrong one.
-                found -= self._notes.members(Has(field_term("age"))) - self._some(age)
+        """Every member is listed only if nothing is wanted. Intervals open notes, so they come last."""
+        wanted = sorted((each for each in parts if not isinstance(each, Without)), key=_is_interval)
+        found = self.members(wanted[0], doubt) if wanted else self._notes.members(EVERYTHING)
+        for part in wanted[1:]:
+            found = self._meeting(part, found, doubt)
+        for part in sorted((each.part for each in parts if isinstance(each, Without)), key=_is_interval):
+            found -= self._meeting(part, found, doubt and Doubt(doubt.field, not doubt.benefit))
         return found
 
-    def _none(self, condition: Condition) -> Members:
-        return self._notes.members(EVERYTHING) - self._notes.members(condition)
+    def _meeting(self, criterion: CohortCriterion, members: Members, doubt: Doubt | None) -> Members:
+        if isinstance(criterion, Interval):
+            return self._paired(criterion, members, doubt)
+        return members & self.members(criterion, doubt)
 
-    def _decide(self, leaf: Field | Words | Finding, undated_last: bool = False) -> Decided:
-        if (leaf, undated_last) not in self._decided:
-            latest = Latest(self._matcher, self._notes, undated_last=undated_last)
-            self._decided[leaf, undated_last] = latest.decide(leaf)
-        return self._decided[leaf, undated_last]
+    def _paired(self, interval: Interval, members: Members | None, doubt: Doubt | None) -> Members:
+        return frozenset(
+            member
+            for member, course in self._events(interval).of(members).items()
+            if course.first_pair(interval) or (doubt and doubt.benefit and course.might_pair(doubt.field))
+        )
 
-    def _events(self, interval: Interval) -> dict[int, Course]:
+    def _some(self, criterion: Criterion, passes: str | None = None) -> Members:
+        surely, perhaps = (self._matcher.compile(criterion, each) for each in (None, passes))
+        found = self._notes.members(surely)
+        doubtful = Members() if perhaps == surely else self._notes.members(AllOf((perhaps, Not(surely))))
+        for age in conjuncts(criterion) if passes == "age" else ():
+            if doubtful and encounter_fields(age) == {"age"}:
+                # A note without an age leaves no doubt about someone whose other notes give the wrong one.
+                doubtful -= self._notes.among(doubtful, Has(field_term("age"))) - self._some(age)
+        return found | doubtful if doubtful else found
+
+    def _events(self, interval: Interval) -> Courses:
         if interval not in self._courses:
-            self._courses[interval] = courses(interval, self._matcher, self._notes)
+            self._courses[interval] = Courses(interval, self._matcher, self._notes)
         return self._courses[interval]
+
+
+def _is_interval(criterion: CohortCriterion) -> bool:
+    return isinstance(criterion, Interval)
 
 
 def _with_encounters(parts: tuple[Criterion, ...]) -> list[CohortCriterion]:
