@@ -2,7 +2,9 @@ import os
 import sqlite3
 import subprocess
 import sys
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import yisou
 from yisou.access.audit import AuditFilter
 from yisou.access.roles import OWNER
 from yisou.engine import embedded
+from yisou.store import Database, replace_file
 
 SECRET = "姓名：龘靐齉 电话：13987654321\n主诉：发热，自述在鱻羴湾垂钓后起病，行鱻羴切除术。"
 RECORDS = [
@@ -122,6 +125,100 @@ def test_backup_and_restore_replace_nothing(filled, tmp_path):
     zipfile.ZipFile(tmp_path / "other.zip", "w").close()
     with pytest.raises(yisou.InputError, match="not a backup"):
         yisou.open(tmp_path / "new").restore(tmp_path / "other.zip")
+
+
+@pytest.fixture
+def as_on_windows(monkeypatch):
+    """Where the system lists what is mapped, a mapped cache file cannot be deleted."""
+    maps, unlink = Path("/proc/self/maps"), os.unlink
+
+    def refusing(path, **options):
+        if str(path).endswith(".bin") and os.fsencode(path) + b"\n" in maps.read_bytes():
+            raise PermissionError(13, "in use", str(path))
+        unlink(path, **options)
+
+    if maps.exists():
+        monkeypatch.setattr(os, "unlink", refusing)
+    elif os.name != "nt":
+        pytest.skip("this system does not list mapped files")
+
+
+def test_a_purge_lets_go_of_its_own_mapped_caches(filled, as_on_windows):
+    filled.add("doctors", {"id": "d", "name": "示例甲", "department": "呼吸科", "text": "擅长咳嗽"})
+    filled.similar("发热", "records")
+    filled.doctors("咳嗽")
+    filled.purge("records", "zy88001")
+    assert not any(filled.path.glob("cache/similar-*"))
+    assert "zy88001" not in [hit.id for hit in filled.similar("发热", "records").hits]
+
+
+def test_a_purge_says_so_if_a_server_holds_a_cache(filled, as_on_windows):
+    with yisou.open(filled.path) as server:
+        server.similar("发热", "records")
+        with pytest.raises(yisou.FolderError, match="stop `yisou serve`"):
+            filled.purge("records", "zy88001")
+        assert "purge was interrupted" in filled.check()[0]
+    del server
+    filled.rebuild()
+    assert (filled.check(), filled.count("records")) == ([], 2)
+
+
+def test_a_purge_that_may_not_write_erases_nothing(filled, monkeypatch):
+    monkeypatch.setattr(embedded, "WRITER_WAIT_SECONDS", 0.05)
+    filled.save_query("钓鱼", "鱻羴湾")
+    with pytest.raises(yisou.InputError, match="limited"):
+        filled.limited(yisou.Limits(masked=True)).purge("records", "zy88001")
+    with filled._writer("doctors"), pytest.raises(yisou.FolderError, match="another process is writing"):
+        filled.purge("records", "zy88001")
+    assert (filled.count("records"), len(filled.saved_queries()), filled.check()) == (3, 1, [])
+
+
+def test_a_restore_fills_the_very_folder_that_was_prepared(filled, tmp_path, monkeypatch):
+    filled.backup(tmp_path / "copy.zip")
+    (prepared := tmp_path / "volume").mkdir(mode=0o755)
+    monkeypatch.chdir(prepared)
+    with yisou.open(prepared) as restored:
+        restored.restore(tmp_path / "copy.zip")
+        assert restored.count("records") == 3
+    assert os.name != "posix" or not Path("documents.sqlite").stat().st_mode & 0o077
+    assert Path("documents.sqlite").exists() and not Path(".transit").exists()
+
+
+def test_a_damaged_backup_restores_nothing(filled, tmp_path):
+    filled.backup(copy := tmp_path / "copy.zip")
+    copy.write_bytes(copy.read_bytes().replace(b"zy88001", b"zy88009"))
+    with pytest.raises(yisou.InputError, match="cannot be read as a backup"):
+        yisou.open(tmp_path / "new").restore(copy)
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_database_whose_maker_was_killed_is_finished_after_maintenance(filled, tmp_path):
+    (filled.path / "queries.sqlite").touch()
+    filled.backup(tmp_path / "copy.zip")
+    filled.rebuild()
+    filled.save_query("热", "发热")
+    assert filled.saved_query("热").query == "发热"
+
+
+def test_threads_may_create_one_database_at_once(tmp_path):
+    together = threading.Barrier(4, timeout=30)
+
+    def create(number):
+        together.wait()
+        with closing(
+            Database(tmp_path / f"{number // 4}.sqlite", "CREATE TABLE IF NOT EXISTS t (a)").connect()
+        ) as made:
+            return made.execute("PRAGMA journal_mode").fetchone()[0]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(create, range(80))) == {"wal"}
+
+
+def test_a_file_that_cannot_take_its_place_leaves_no_draft(tmp_path):
+    (tmp_path / "taken").mkdir()
+    with pytest.raises(OSError):
+        replace_file(tmp_path / "taken", b"text")
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
 
 
 def test_a_second_writer_is_told_to_wait(filled, monkeypatch):

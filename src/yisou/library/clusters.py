@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from shutil import rmtree
 from typing import TYPE_CHECKING
 
 from yisou.documents import COLLECTIONS, Collection
@@ -40,8 +39,8 @@ class Clusters(Maintenance):
             raise FolderError(f"{self.path} has documents or a dictionary; move them with `yisou migrate`")
         self._join(cluster, shards, replicas)
         create_folder(self.path)
+        self._drop_caches()
         cluster.save(self.path)
-        self._drop_models()
 
     def migrate(
         self, cluster: Binding | None, *, shards: int = SHARDS, replicas: int = REPLICAS
@@ -76,6 +75,8 @@ class Clusters(Maintenance):
                 with self._database("dictionary", DICTIONARY_SCHEMA).write() as connection:
                     fill_tables(connection, dictionary)
             copied = {name: copy_collection(knowledge, name, source, target) for name in COLLECTIONS}
+            # The caches know documents by the old engine's keys. One that cannot be deleted stops the move here.
+            self._drop_caches()
             # The embedded engine's writers wait here, and then find that the folder has moved.
             with self._embedded.write(COLLECTIONS[0], knowledge.stamp):
                 for name, (generation, _) in copied.items():
@@ -90,7 +91,7 @@ class Clusters(Maintenance):
                     self._binding_file.unlink()
         if cluster:
             self._empty_embedded()
-        self._drop_models()
+        self._drop_caches()
         return {name: count for name, (_, count) in copied.items()}
 
     def backup(self, file: str | PathLike[str]) -> None:
@@ -106,10 +107,10 @@ class Clusters(Maintenance):
             self._empty_embedded()
 
     def check(self) -> list[str]:
-        left = self.cluster and self._has_documents()
-        return super().check() + ["a migration left a copy of documents in the folder; run `yisou rebuild`"] * bool(
-            left
-        )
+        faults = super().check()
+        if self.cluster and self._has_documents():
+            faults.append("a migration left a copy of documents in the folder; run `yisou rebuild`")
+        return faults
 
     def _join(self, binding: Binding, shards: int, replicas: int) -> "ClusterEngine":
         if not 1 <= shards <= _MOST_SHARDS or replicas < 0:
@@ -132,11 +133,6 @@ class Clusters(Maintenance):
                     for document_id in ids:
                         writer.remove(document_id)
                 self._embedded.rebuild(collection, stamp)
-
-    def _drop_models(self) -> None:
-        """What was derived from the documents knows them by the other engine's keys."""
-        for path in (self.path / "cache").glob("*/"):
-            rmtree(path)
 
 
 def cluster_at(

@@ -1,18 +1,17 @@
 """Checking, rebuilding, backing up and restoring a data folder."""
 
+import gc
 from os import PathLike
 from pathlib import Path
-from shutil import rmtree
 
 from yisou.documents import COLLECTIONS
 from yisou.errors import FolderError
 from yisou.library.bodies import document_as_added
 from yisou.library.keeping import Keeping
-from yisou.store import Database
+from yisou.store import Database, erase
+from yisou.store.folder import TRANSIT as TRANSIT
 
 PURGE_MARK = "purge.unfinished"
-TRANSIT = ".transit"
-"""The folder in which uploads and downloads wait."""
 
 
 class Maintenance(Keeping):
@@ -41,13 +40,13 @@ class Maintenance(Keeping):
         from yisou.store.backups import write_backup
 
         self._require_folder()
-        write_backup(self.path, Path(file))
+        write_backup(self.path, Path(file).expanduser())
 
     def restore(self, file: str | PathLike[str]) -> None:
         """Fills this folder, which must be new or empty, from a backup, and builds its index."""
         from yisou.store.backups import restore_backup
 
-        restore_backup(Path(file), self.path)
+        restore_backup(Path(file).expanduser(), self.path)
         for collection in COLLECTIONS:
             self.count(collection)
 
@@ -65,16 +64,17 @@ class Maintenance(Keeping):
 
     def _drop_traces(self) -> None:
         """Of deleted text, in the caches, in waiting uploads, and in the SQLite files that are not the engine's."""
-        for path in (self.path / "cache").glob("*"):
-            if path.is_dir():
-                rmtree(path)
-            elif not path.name.startswith("lexicon-"):
-                path.unlink(missing_ok=True)
-        rmtree(self.path / TRANSIT, ignore_errors=True)
         for path in self.path.glob("*.sqlite"):
             if path.stem != "documents":
-                Database(path, "").scrub()
+                Database(path).scrub()
+        self._drop_caches(self.path / TRANSIT)
         (self.path / PURGE_MARK).unlink(missing_ok=True)
+
+    def _drop_caches(self, *more: Path) -> None:
+        """All but the compiled lexicon. This library's own models go first, as they keep their files mapped."""
+        vars(self).pop("_models", None)
+        gc.collect()
+        erase([*(path for path in (self.path / "cache").glob("*") if not path.name.startswith("lexicon-")), *more])
 
     def _require_folder(self) -> None:
         if not self.path.is_dir():

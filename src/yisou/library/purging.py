@@ -64,10 +64,8 @@ class Purging(Admitting, Reviewing, Learning, Intents, Maintenance):
     def purge(self, collection: Collection, ids: str | Iterable[str]) -> int:
         """Like `remove`, and erases the queries, feedback and marks that quote them. It rebuilds the index."""
         unique = list(dict.fromkeys([ids] if isinstance(ids, str) else ids))
-        # A limited library, or one behind another writer, fails here, before anything is erased.
-        with self._snapshot(collection), self._writer(collection):
-            pass
-        with self._snapshot(collection) as snapshot:
+        self._require_folder()
+        with self._writer(collection) as writer, self._snapshot(collection) as snapshot:
             keys = [key for key in map(snapshot.key_of, unique) if key is not None]
             if len(keys) < len(unique):
                 missing = next(each for each in unique if snapshot.key_of(each) is None)
@@ -80,7 +78,8 @@ class Purging(Admitting, Reviewing, Learning, Intents, Maintenance):
             self._forget_feedback_on(collection, unique, quotes)
             self._forget_marks(quotes.members, quotes)
             self.audit.blank(lambda text: text not in quotes.members and quotes(text))
-        self.remove(collection, unique)
+            for document_id in unique:
+                writer.remove(document_id)
         self._engine.rebuild(collection, self.knowledge.stamp)
         self._drop_traces()
         return len(unique)

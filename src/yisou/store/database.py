@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from weakref import WeakSet, finalize
 
@@ -26,30 +26,29 @@ class Database:
     """What a `write` block has done survives a crash once the block ends, and none of it before.
 
     Blocks nest: an inner one is part of the outer one's transaction. The file is created by the first connection.
+    With no `schema`, it is taken as it is, so a file whose maker died is left for its owner to finish.
     """
 
-    def __init__(self, path: Path, schema: str) -> None:
+    def __init__(self, path: Path, schema: str = "") -> None:
         self.path, self._schema = path, schema
         self._local = threading.local()
         self._held: WeakSet[_Held] = WeakSet()
 
     def connect(self) -> sqlite3.Connection:
         """A new connection, which the caller closes."""
-        with self._explained():
+        with self._explained(), ExitStack() as on_failure:
             # The folder may be one that others can enter. SQLite gives its logs the same mode.
             with suppress(OSError):
                 self.path.touch(0o600, exist_ok=False)
             connection = sqlite3.connect(self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            on_failure.callback(connection.close)
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > FORMAT_VERSION:
-                connection.close()
                 raise FolderError(f"{self.path} has format {version}, from a newer yisou; upgrade yisou to open it")
             connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000")
-            if version == 0:
-                connection.execute("PRAGMA journal_mode = WAL")
-                connection.executescript(
-                    f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
-                )
+            if version == 0 and self._schema:
+                self._create(connection)
+            on_failure.pop_all()
         return connection
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -79,6 +78,14 @@ class Database:
         for held in list(self._held):
             held.close()
         self._local = threading.local()
+
+    def _create(self, connection: sqlite3.Connection) -> None:
+        from filelock import FileLock
+
+        # Of two connections that change the journal mode at once, SQLite refuses one without waiting.
+        with FileLock(self.path.with_name("schema.lock"), WAIT_SECONDS):
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:

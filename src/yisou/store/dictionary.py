@@ -38,11 +38,9 @@ class DictionaryTables:
         if changed:
             self._revise(name, terms)
 
-    def drop(self, name: str) -> bool:
-        """Whether there was such a source."""
-        if dropped := self._connection.execute("DELETE FROM sources WHERE name = ?", (name,)).rowcount:
+    def drop(self, name: str) -> None:
+        if self._connection.execute("DELETE FROM sources WHERE name = ?", (name,)).rowcount:
             self._revise(name, b"")
-        return bool(dropped)
 
     def _revise(self, name: str, terms: bytes) -> None:
         digest = sha256(f"{self.revision()}\0{name}\0".encode() + terms).hexdigest()[:16]

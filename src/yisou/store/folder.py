@@ -1,10 +1,17 @@
-"""Where the data folder is, and how files in it are made."""
+"""Where the data folder is, and how files in it are made and erased."""
 
 import os
+import shutil
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from yisou.errors import FolderError
+
+TRANSIT = ".transit"
+"""The folder in which uploads, downloads and a backup that is being unpacked wait."""
 
 
 def default_folder() -> Path:
@@ -24,11 +31,37 @@ def create_folder(path: Path) -> None:
         raise FolderError(f"cannot create the folder {path}: {error.strerror}") from None
 
 
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file for its owner alone. It takes the path once the block has ended, and leaves nothing if that fails."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
 def replace_file(path: Path, content: bytes) -> None:
     """A reader sees the old file or the new one, never a part of either."""
     create_folder(path.parent)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+    with whole_file(path) as file:
         file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+
+
+def erase(paths: Iterable[Path]) -> None:
+    """Deletes these files and folders. Windows keeps a file that is open or mapped, which is then an error."""
+    kept = []
+    for path in paths:
+        for file in path.rglob("*") if path.is_dir() and not path.is_symlink() else [path]:
+            try:
+                if not file.is_dir():
+                    file.unlink(missing_ok=True)
+            except PermissionError:
+                kept.append(file)
+        shutil.rmtree(path, ignore_errors=True)
+    if kept:
+        raise FolderError(f"{kept[0]} is in use or protected; stop `yisou serve`, then run `yisou rebuild`")

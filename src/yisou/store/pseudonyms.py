@@ -1,6 +1,5 @@
 """Stand-ins for ids, which only this data folder can make or reverse."""
 
-import binascii
 import hmac
 import secrets
 from base64 import b32decode, b32encode
@@ -31,7 +30,7 @@ class Pseudonyms:
         try:
             packed = b32decode(pseudonym + "=" * (-len(pseudonym) % 8))
             name = self._enciphered(packed[:_TAG_BYTES], packed[_TAG_BYTES:]).decode()
-        except (binascii.Error, ValueError):
+        except ValueError:
             return None
         return name if hmac.compare_digest(self.hide(name), pseudonym) else None
 

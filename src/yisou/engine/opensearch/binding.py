@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -58,4 +59,7 @@ def _check_url(url: str, allow_http: bool) -> None:
 
 
 def _is_this_machine(host: str) -> bool:
-    return bool(re.fullmatch(r"localhost|::1|127(\.\d{1,3}){3}", host))
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
