@@ -1,10 +1,8 @@
 """Merges imported terms with the built-in concepts, whose names, meanings and parents never change."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -15,10 +13,10 @@ from yisou.language.imported_names import NOT_SO, Implication, NameReading, read
 from yisou.language.vocabulary import Vocabulary, compile_vocabulary
 from yisou.library.knowledge import Additions
 from yisou.terminology import Concept, ConceptType, Tables, Terminology, fold
+from yisou.terminology.classification import Classification
 from yisou.terminology.concept import CATEGORIES
 from yisou.terminology.importers import Term
 from yisou.terminology.importers.endings import type_by_ending
-from yisou.terminology.importers.icd import rubric_of, rubrics_above
 
 Outcome = Literal["new", "merged", "plain"]
 
@@ -28,8 +26,6 @@ _FAMILIES = {"symptom": "disease", "allergy": "disease", "risk": "disease"}
 _RESERVED = "is too short or has another use, so is not looked for"
 _SHORTEST_LATIN = 4
 _SHORTEST_PARENT = 3
-# A classification also files under a heading what only resembles it: 正常高值血压 is under 高血压.
-_FILED_NEARBY = re.compile("假性|正常|可疑|疑似|前期|先兆|临界|携带")
 
 
 class Merged(Struct, frozen=True):
@@ -64,12 +60,18 @@ def _family(kind: ConceptType) -> str:
     return _FAMILIES.get(CATEGORIES[kind], CATEGORIES[kind])
 
 
+def _scoped(source: str, key: str) -> tuple[str, str]:
+    """A hospital's own codes, which name no system, mean nothing outside their file."""
+    return "" if ":" in key else source, key
+
+
 class _Merger:
     def __init__(self, built_in: Analyser) -> None:
         self._analyser, self._built_in = built_in, built_in.terminology
         self._drafts: dict[str, _Draft] = {}
         self._owners = {name: ids[0] for name, ids in self._built_in.names.items() if len(ids) == 1}
-        self._by_code: dict[str, str] = {}
+        self._classification = Classification(self._built_in)
+        self._by_key: dict[tuple[str, str], str] = {}
         self._scanned: dict[str, str] = {}
         self._words: list[str] = []
         self._notes: dict[str, list[str]] = defaultdict(list)
@@ -99,11 +101,11 @@ class _Merger:
         target = self._same_concept(source, term, own_code)
         free = {name: read_name(self._analyser, name) for name in term.names if fold(name) not in self._owners}
         if target:
-            draft = self._drafts.setdefault(target, _Draft(self._type(target)))
-        elif kind := self._type_of_new(term, free):
+            concept_id, draft = target, self._drafts.setdefault(target, _Draft(self._type(target)))
+        elif kind := self._type_of_new(source, term, free):
             # The language of the records is preferred.
-            preferred = min(free or [f"{term.names[0]} ({term.key})"], key=str.isascii)
-            draft = self._drafts.setdefault(preferred.translate(_WIDE), _Draft(kind))
+            concept_id = min(free or [f"{term.names[0]} ({term.key})"], key=str.isascii).translate(_WIDE)
+            draft = self._drafts.setdefault(concept_id, _Draft(kind))
         else:
             self._words += term.names
             if term.type:
@@ -111,7 +113,6 @@ class _Merger:
             elif len(term.names) > 1:
                 self._notes[source].append(f"{term.place}: the type of {term.names[0]} is unknown; give it with --type")
             return "plain"
-        concept_id = target or preferred.translate(_WIDE)
         for name in term.names:
             if (owner := self._owners.get(fold(name), concept_id)) != concept_id:
                 self._notes[source].append(f"{term.place}: {name} already means {owner}, and was left to it")
@@ -121,15 +122,17 @@ class _Merger:
         draft.stated_parents += [(source, term.place, parent) for parent in term.parents]
         if term.key:
             draft.keys.setdefault(source, term.key)
-        for code in (term.key, *term.icd[:own_code]):
-            self._by_code.setdefault(code, concept_id)
+            self._by_key.setdefault(_scoped(source, term.key), concept_id)
+        if own_code:
+            self._classification.owners.setdefault(term.icd[0], concept_id)
         return "merged" if target else "new"
 
     def _same_concept(self, source: str, term: Term, own_code: bool) -> str | None:
         candidates = [self._owners.get(fold(name)) for name in term.names]
-        # A hospital's own codes, which name no system, mean nothing outside their file.
-        candidates += [self._by_code.get(term.key)] * (":" in term.key)
-        candidates += [self._by_code.get(code) or self._standing_for(code, term) for code in term.icd[:own_code]]
+        if ":" in term.key:
+            candidates.append(self._by_key.get(_scoped(source, term.key)))
+        if own_code:
+            candidates.append(self._classification.concept_of(term.icd[0], term.names[0]))
         for candidate in filter(None, candidates):
             # Two concepts of an ontology stay two, though they share a synonym.
             keys = self._drafts[candidate].keys if candidate in self._drafts else {}
@@ -137,25 +140,10 @@ class _Merger:
                 return candidate
         return None
 
-    def _standing_for(self, code: str, term: Term) -> str | None:
-        """The built-in concept that has this category's code, if all others that have it are kinds of it."""
-        holders = self._holders.get(code, []) if len(code) == 3 and "其他" not in term.names[0] else []
-        return next((top for top in holders if all(top in self._built_in.ancestors(each) for each in holders)), None)
-
-    @cached_property
-    def _holders(self) -> dict[str, list[str]]:
-        """The built-in concepts under each category. It is empty unless one has the category itself."""
-        under = defaultdict(list)
-        for concept in self._built_in.concepts.values():
-            for code in concept.icd:
-                under[code[:3]].append(concept.id)
-        whole = {code for concept in self._built_in.concepts.values() for code in concept.icd}
-        return {category: ids for category, ids in under.items() if category in whole}
-
     def _type(self, concept_id: str) -> ConceptType:
         return (self._built_in.concepts.get(concept_id) or self._drafts[concept_id]).type
 
-    def _type_of_new(self, term: Term, readings: Mapping[str, NameReading]) -> ConceptType | None:
+    def _type_of_new(self, source: str, term: Term, readings: Mapping[str, NameReading]) -> ConceptType | None:
         heads = [reading.head for reading in readings.values() if reading.head]
         head_type: ConceptType | None = ("disease" if heads[0].type == "lesion" else heads[0].type) if heads else None
         if term.type:
@@ -171,7 +159,7 @@ class _Merger:
                 return None
             if reading.kind == "new" and (kind := type_by_ending(fold(name))):
                 return kind
-        known_parent = next(filter(None, map(self._named, term.parents)), None)
+        known_parent = next(filter(None, (self._named(source, each) for each in term.parents)), None)
         return self._type(known_parent) if known_parent else None
 
     def _add_name(self, source: str, term: Term, concept_id: str, name: str, reading: NameReading) -> None:
@@ -192,12 +180,14 @@ class _Merger:
         if reading.kind == "new":
             self._scanned[folded] = concept_id
 
-    def _named(self, key_or_name: str) -> str | None:
-        return self._by_code.get(key_or_name) or self._owners.get(fold(key_or_name))
+    def _named(self, source: str, written: str) -> str | None:
+        """By a key, an ICD code or a name."""
+        by_code = self._by_key.get(_scoped(source, written)) or self._classification.owners.get(written)
+        return by_code or self._owners.get(fold(written))
 
     def _parents(self, concept_id: str, draft: _Draft) -> Iterator[str]:
         for source, place, stated in draft.stated_parents:
-            if parent := self._named(stated):
+            if parent := self._named(source, stated):
                 yield parent
             elif ":" not in stated:
                 self._notes[source].append(f"{place}: its parent {stated} is unknown")
@@ -213,25 +203,8 @@ class _Merger:
                 found.append(reading.head.concept)
         # An explained name is in texts already, and a parent by code would change what finds them.
         if draft.icd and draft.type != "symptom" and all(each.kind == "new" for each in draft.names.values()):
-            if not _FILED_NEARBY.search(concept_id):
-                found += [self._rubrics.get(rubric) for rubric in rubrics_above(draft.icd[0])]
+            found += self._classification.above(draft.icd[0], concept_id)
         yield from (each for each in found if each and _family(self._type(each)) == _family(draft.type))
-
-    @cached_property
-    def _rubrics(self) -> dict[str, str]:
-        """The concept that is the whole of a category or subcategory."""
-        rubrics = {rubric: owner for code, owner in self._by_code.items() if (rubric := rubric_of(code))}
-        for rubric, owner in list(rubrics.items()):
-            # The lexicon may take 阑尾手术 (47) for 阑尾切除术 (47.0), but not all of 47 is that.
-            for wider in rubrics_above(rubric):
-                if wider != rubric and rubrics.get(wider) == owner and not rubric.endswith("9"):
-                    del rubrics[wider]
-        for code, owner in self._by_code.items():
-            # 急性心肌梗死 is I21.900, and the lexicon says that it is all of I21.
-            known = self._built_in.concepts.get(owner)
-            if known and rubric_of(code) == f"{code[:3]}.9" and code[:3] in known.icd:
-                rubrics.setdefault(code[:3], owner)
-        return rubrics
 
     def _lineage(self, concept_id: str) -> set[str]:
         """The concept and its ancestors so far. No built-in concept has an imported one above it."""

@@ -32,9 +32,7 @@ def read_codes(cell: str, place: str) -> tuple[str, ...]:
     """The codes in a cell. A block of categories (A00-A09) or a morphology code has none."""
     folded = fold(cell).strip()
     if match := _CODE.fullmatch(folded):
-        return tuple(
-            code.upper().replace("X", "x").replace("x", "X", code[0] == "x") for code in match.groups() if code
-        )
+        return tuple(code[0].upper() + code[1:].upper().replace("X", "x") for code in match.groups() if code)
     if _GROUP.fullmatch(folded):
         return ()
     raise InputError(f"{place}: {cell.strip()} is not an ICD-10 or ICD-9-CM-3 code")
