@@ -58,6 +58,8 @@ def found(library, query):
         ("# 同义词\n心悸，心里发毛、heart flutter\n", [(("心悸", "心里发毛", "heart flutter"), ())]),
         ("心里发毛, 心里打鼓 => 心悸\n", [(("心悸", "心里发毛", "心里打鼓"), ())]),
         ("本院诊断表\nA98.801 青岚热\nA00-A09 肠道病\n", [(("青岚热",), ("A98.801",))]),
+        ("编码,名称\r\nYP01,青岚合剂\r\n", [(("青岚合剂",), ())]),
+        ("名称\n青岚热\n", [(("青岚热",), ())]),
         ("E11.401+G63.2*\t岚性神经病\n", [(("岚性神经病",), ("E11.401", "G63.2"))]),
         (
             "字典\n\n序号;疾病编码;疾病名称;别名\n1;a98.801;青岚热;岚热、岚病\n",
@@ -132,6 +134,13 @@ def test_a_bad_line_is_named_and_nothing_loads(cli, library, file, name, text, m
     assert run.code == 1 and message in run.err and not library.concept_sources()
 
 
+def test_a_file_past_the_limit_is_refused_before_it_is_parsed(file, monkeypatch):
+    monkeypatch.setattr("yisou.library.term_files.MOST_TERMS", 10)
+    assert len(read_terms(file("a.txt", "青岚热\n\n\n\n" * 10))) == 10
+    with pytest.raises(InputError, match="more lines than the 10 entries"):
+        read_terms(file("b.txt", "青岚热\tA98.801\n" * 40))
+
+
 def test_an_import_reaches_stored_records_and_can_be_taken_out(cli, library, file):
     texts = {"a": "诊断：重青岚。", "b": "否认青岚热。", "c": "夜里心里发毛。"}
     library.add("records", [{"id": name, "text": text} for name, text in texts.items()])
@@ -176,6 +185,16 @@ def merged():
 )
 def test_a_table_gives_only_parents_that_hold(merged, narrower, broader, holds):
     assert (broader in merged.terminology.ancestors(narrower)) == holds
+
+
+def test_a_hospitals_own_codes_mean_nothing_outside_their_file():
+    sources = {
+        "drugs": [Term("", ("青岚合剂",), "drug", key="47"), Term("", ("岚类药",), "drug", key="1")],
+        "tests": [Term("", ("岚类试验",), "test", key="1"), Term("", ("青岚测定",), "test", key="2", parents=("1",))],
+        "icd": [Term("", ("岚部手术",), "procedure", ("47",))],
+    }
+    concepts = merge(built_in_knowledge().analyser, sources).terminology.concepts
+    assert (concepts["青岚合剂"].names, concepts["青岚测定"].parents) == (("青岚合剂",), ("岚类试验",))
 
 
 def test_built_in_meanings_are_kept(merged):

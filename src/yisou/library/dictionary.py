@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from yisou.language.unrecognised import SuggestedTerm
     from yisou.terminology.importers import Term
 
-MOST_TERMS = 500_000
-
 
 class ImportedTerms(Struct, frozen=True):
     source: str
@@ -58,7 +56,8 @@ class Dictionary(Core):
 
         kind = as_type(type, "--type") if type else None
         sources: dict[str, list[Term]] = {}
-        for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
+        for given in [paths] if isinstance(paths, str | PathLike) else paths:
+            path = Path(given).expanduser()
             if (name := path.resolve().name) in sources:
                 raise InputError(f"{path}: two of the files are named {name}")
             sources[name] = [
@@ -112,6 +111,7 @@ class Dictionary(Core):
     def _change_dictionary(self, sources: "Mapping[str, list[Term]]", *, extend: bool = False) -> list[ImportedTerms]:
         """A source with no terms is dropped. With `extend`, the terms it has already are kept."""
         from yisou.library.term_sources import compile_dictionary, pack_terms, unpack_terms
+        from yisou.terminology.importers.term import MOST_TERMS
 
         with self._dictionary().write() as connection:
             tables = DictionaryTables(connection)

@@ -13,6 +13,7 @@ from yisou.terminology.importers import Term
 from yisou.terminology.importers.lists import is_header, read_list, read_table
 from yisou.terminology.importers.obo import read_obo
 from yisou.terminology.importers.rf2 import read_rf2
+from yisou.terminology.importers.term import MOST_TERMS
 
 _RF2_FILE = re.compile(r"x?sct2_(Concept|Description|Relationship)_\w*?(Snapshot|Full|Delta).*\.txt", re.IGNORECASE)
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".dic", ".dict", "")
@@ -32,6 +33,8 @@ def read_terms(path: Path, encoding: str | None = None) -> list[Term]:
     elif suffix not in _TEXT_SUFFIXES:
         kinds = " ".join((*_TEXT_SUFFIXES[:-1], *SPREADSHEET_SUFFIXES, ".obo"))
         raise InputError(f"{path}: not a kind of file that can be imported ({kinds}, or an unpacked RF2 folder)")
+    elif any(islice(filter(str.strip, read_lines(path, encoding)), MOST_TERMS + _HEAD_LINES, None)):
+        raise InputError(f"{path}: it has more lines than the {MOST_TERMS:,} entries that a folder takes")
     elif any(is_header(re.split(r"[,\t;|，]", line)) for line in islice(read_lines(path, encoding), _HEAD_LINES)):
         terms = list(read_table(csv_rows(path, is_header, "a column of names", encoding)))
     else:

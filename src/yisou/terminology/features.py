@@ -60,11 +60,13 @@ class Features:
     def __init__(self, terminology: Terminology) -> None:
         self.terminology = terminology
         self._linked_from: dict[str, list[tuple[LinkKind, int, str]]] = defaultdict(list)
+        # Imported concepts, which may be most, have no links.
+        concepts = terminology.concepts.values()
+        linked = [each for each in concepts if each.treats or each.symptoms or each.tests or each.sites]
         for kind in _KINDS:
-            for concept in terminology.concepts.values():
-                if targets := getattr(concept, kind.field):
-                    for place, target in enumerate(targets):
-                        self._linked_from[target].append((kind, place, concept.id))
+            for concept in linked:
+                for place, target in enumerate(getattr(concept, kind.field)):
+                    self._linked_from[target].append((kind, place, concept.id))
         self.classes = cache(self._classes)
         self.links = cache(self._links)
         self.rarity = cache(self._rarity)
@@ -147,8 +149,8 @@ class Features:
         if feature not in self.terminology.concepts:
             holders = count / (len(TOP_CLASSES) if feature in TOP_CLASSES.values() else _DEPARTMENTS)
         else:
-            below, children = [feature], self.terminology.children
-            for each in below:
-                below += children.get(each, ())
-            holders = len(set(below)) + len(self._linked_from.get(feature, ()))
+            below, level, children = {feature}, {feature}, self.terminology.children
+            while level := {child for each in level for child in children.get(each, ())} - below:
+                below |= level
+            holders = len(below) + len(self._linked_from.get(feature, ()))
         return max(0.0, 1 - log(max(holders, 1)) / log(count + 1))

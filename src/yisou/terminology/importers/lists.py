@@ -47,7 +47,7 @@ def as_type(name: str, place: str) -> ConceptType:
 
 
 def column_of(heading: str) -> str | None:
-    folded = re.sub(r"\(.*\)", "", fold(heading)).strip(' "')
+    folded = re.sub(r"\(.*\)", "", fold(heading)).strip(' "\n')
     return next((column for column, pattern in _COLUMNS.items() if pattern.fullmatch(folded)), None)
 
 

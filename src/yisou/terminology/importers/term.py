@@ -9,6 +9,8 @@ from yisou.errors import InputError
 from yisou.terminology.concept import ConceptType
 
 LONGEST_NAME = 300
+MOST_TERMS = 500_000
+"""In one data folder."""
 
 
 class Term(Struct, frozen=True, omit_defaults=True, gc=False):
