@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 
 import tantivy
@@ -17,6 +19,10 @@ _DOCUMENT, _MARKER = "*", "**"
 _DENIED = "!"
 _GAPS = re.compile(f"{GAP}+")
 WRITER_HEAP_BYTES = 256_000_000
+_HEAVIEST = 200_000
+"""Boosts are scaled so that the heaviest is this. tantivy sums 32-bit floats, which are exact below 2**24."""
+_number_term = lru_cache(1 << 16)(number_term)
+_Hits = list[tuple[float, tantivy.DocAddress]]
 
 
 def _schema() -> tantivy.Schema:
@@ -43,9 +49,10 @@ def _tokens(texts: dict[TextField, str]) -> str:
     text, pieces, position = _characters(texts["all"]), [], 0
     for gap in _GAPS.finditer(texts["undenied"]):
         start, end = gap.span()
-        pieces += [" ".join(text[position:start]), f"{_DENIED} ".join(text[start:end]) + _DENIED]
+        # Replacing the empty string is many times quicker than joining the characters.
+        pieces += text[position:start].replace("", " "), text[start:end].replace("", f"{_DENIED} ")[2:]
         position = end
-    return " ".join([*pieces, " ".join(text[position:])])
+    return "".join([*pieces, text[position:].replace("", " ")])
 
 
 class IndexWriter:
@@ -58,7 +65,7 @@ class IndexWriter:
         for column, value in (("key", key), ("patient", entry.patient), ("visit", entry.visit), ("day", entry.day)):
             document.add_integer(column, value)
         document.add_text("terms", f"{_DOCUMENT} {entry.terms}")
-        document.add_text("numbers", " ".join([number_term(name, value) for name, value in entry.numbers]))
+        document.add_text("numbers", " ".join(starmap(_number_term, entry.numbers)))
         document.add_text("text", _tokens(entry.texts))
         with self._explained():
             self._writer.add_document(document)
@@ -81,6 +88,11 @@ class IndexWriter:
             self._writer.garbage_collect_files()
 
 
+def _scored(required: list[Query], boosts: list[tuple[Query, int]]) -> Query:
+    clauses = [(Occur.Must, Query.const_score_query(each, 0)) for each in required]
+    return Query.boolean_query(clauses + [(Occur.Should, Query.const_score_query(*each)) for each in boosts])
+
+
 class IndexView:
     """The index as of one commit."""
 
@@ -88,17 +100,36 @@ class IndexView:
         self._index, self._searcher = index, index.searcher()
         markers = self._searcher.search(self._query(Has(_MARKER)), 1).hits
         self.generation = self._values("day", [markers[0][1]])[0] if markers else 0
+        self._indexed = self._searcher.doc_freq("terms", _DOCUMENT)
 
     def top(self, condition: Condition, boosts: Sequence[Boost], limit: int | None) -> Found:
-        clauses = [(Occur.Must, Query.const_score_query(self._query(condition), 0))]
-        clauses += [(Occur.Should, Query.const_score_query(self._query(each), weight)) for each, weight in boosts]
         size = min(self.count(condition) if limit is None else limit, self._searcher.num_docs)
-        result = self._searcher.search(Query.boolean_query(clauses), max(size, 1))
-        hits = result.hits[:size]
-        keys = self._values("key", [address for _, address in hits])
-        return Found(result.count, keys, [score for score, _ in hits])  # type: ignore[attr-defined]
+        # As whole numbers the weights sum alike in any order, so equal scores are ties however they were reached.
+        unit = (max([weight for _, weight in boosts], default=0) or 1) / _HEAVIEST
+        weighted = [(self._query(each), round(weight / unit)) for each, weight in boosts]
+        query = self._query(condition)
+        if limit and (hits := self._clear_winners(query, weighted, size)):
+            total = self.count(condition)
+        else:
+            result = self._searcher.search(_scored([query], weighted), max(size, 1))
+            total, hits = result.count, result.hits[:size]  # type: ignore[attr-defined]
+        return Found(total, self._values("key", [address for _, address in hits]), [score * unit for score, _ in hits])
+
+    def _clear_winners(self, query: Query, boosts: list[tuple[Query, int]], size: int) -> _Hits:
+        """The best matches, if they are among those with a boost that outweighs all others. No more are scored."""
+        others = sum(weight for _, weight in boosts) - _HEAVIEST
+        if not size or not 0 <= others < _HEAVIEST:
+            return []
+        heaviest = next(each for each, weight in boosts if weight == _HEAVIEST)
+        hits = self._searcher.search(_scored([query, heaviest], boosts), size, False).hits
+        return hits if len(hits) == size else []
 
     def count(self, condition: Condition) -> int:
+        while isinstance(condition, AllOf | AnyOf) and len(condition.parts) == 1:
+            condition = condition.parts[0]
+        # A term's frequency counts removed documents too, until their segment is merged.
+        if isinstance(condition, Has) and self._indexed == self._searcher.num_docs - 1:
+            return self._searcher.doc_freq("terms", condition.term)
         count: int = self._searcher.search(Query.const_score_query(self._query(condition), 0), 1).count  # type: ignore[attr-defined]
         return count
 
@@ -136,6 +167,8 @@ class IndexView:
                 return Query.boolean_query([(Occur.Should, self._query(part)) for part in parts])
             case Not():
                 return self._query(AllOf((condition,)))
+            case AllOf((Not(Has(term)), *_)) if self._searcher.doc_freq("terms", term) == self._indexed:
+                return Query.empty_query()
             case AllOf(parts):
                 # tantivy matches nothing when it is given only exclusions.
                 wanted = [part for part in parts if not isinstance(part, Not)] or [Has(_DOCUMENT)]

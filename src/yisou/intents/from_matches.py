@@ -2,8 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
-from heapq import nlargest
+from functools import lru_cache
 from math import sqrt
 from typing import Protocol
 
@@ -23,7 +22,6 @@ _RELATED = 0.5
 _SIMILARITY_GAIN = 0.25
 _GRADE = deferred(r"\d[级期]$")
 """The grades of another disease than the one asked for are one sub-intent."""
-_QUERIES_REMEMBERED = 256
 _CACHED = 1 << 14
 
 
@@ -37,53 +35,56 @@ class Match(Protocol):
     def weights(self) -> bytes: ...
 
 
-class _Roles(dict[str, tuple[str, float, bool]]):
-    """For each concept, given a query: the sub-intent that it stands for, what it counts, and if it is a clue."""
+_Role = tuple[str, float, bool]
+"""The sub-intent that a concept stands for, what it counts, and whether it is a diagnosis."""
 
-    def __init__(self, terminology: Terminology, unrelated: "_Roles | None", asked: tuple[str, ...]) -> None:
-        """`unrelated` holds the roles for a query that asks nothing, which most concepts have for any query."""
-        self._terminology, self._unrelated, self._asked = terminology, unrelated, asked
-        self._implied = frozenset[str]().union(*map(terminology.broader, asked))
-        self.nearest = [*map(terminology.nearest_concept, asked[:_CLUES_READ])]
+
+class _Asked:
+    """What a query wants the patient to have."""
+
+    def __init__(self, terminology: Terminology, senses: tuple[str, ...]) -> None:
+        self._terminology, self.senses = terminology, senses
+        self.implied = frozenset[str]().union(*map(terminology.broader, senses))
+        self.nearest = [*map(terminology.nearest_concept, senses[:_CLUES_READ])]
         self.wants_diagnosis = all(terminology.concepts[each].category != "disease" for each in self.nearest)
-
-    def read(self, match: Match) -> tuple[dict[str, float], tuple[str, ...]]:
-        """How much a match is about each sub-intent that it names, and its clues if it names no diagnosis."""
-        shares: dict[str, float] = {}
-        clues, diagnosed = [], False
-        for concept, hundredths in zip(match.concepts[:_CONCEPTS_READ], match.weights, strict=False):
-            name, worth, is_clue = self[concept]
-            if is_clue:
-                clues.append(concept)
-            if worth and name not in shares:
-                shares[name] = worth * hundredths / 100
-                diagnosed |= not is_clue
-        return shares, () if diagnosed else tuple(clues[:_CLUES_READ])
 
     def above(self, concept_id: str) -> str | None:
         """The asked sense that the concept is under."""
-        return next(filter(self._terminology.broader(concept_id).__contains__, self._asked), None)
+        return next(filter(self._terminology.broader(concept_id).__contains__, self.senses), None)
 
-    def __missing__(self, concept_id: str) -> tuple[str, float, bool]:
-        if self._unrelated is not None and concept_id not in self._implied:
-            if self._terminology.broader(concept_id).isdisjoint(self._asked):
-                self[concept_id] = role = self._unrelated[concept_id]
-                return role
-        concepts, name = self._terminology.concepts, concept_id
-        is_disease = concepts[concept_id].category == "disease"
-        if concept_id in self._implied or concepts[concept_id].type == "lesion":
-            worth = 0.0
-        elif above := self.above(concept_id):
+    def role(self, concept_id: str) -> _Role | None:
+        concepts = self._terminology.concepts
+        concept = concepts[concept_id]
+        if concept_id in self.implied or concept.type == "lesion":
+            return None
+        if above := self.above(concept_id):
             branch = (each for each in self._terminology.ancestors(concept_id) if above in concepts[each].parents)
-            name = next(branch, concept_id)
-            worth = _NARROWER_SYMPTOM if concepts[concept_id].category == "symptom" else _NARROWER
-        else:
-            worth = 1.0 if is_disease else 0.0
-            if _GRADE.search(concept_id) and concepts[concept_id].parents:
-                name = concepts[concept_id].parents[0]
-                worth *= name not in self._implied
-        self[concept_id] = role = name, worth, not is_disease and concept_id not in self._implied
-        return role
+            worth = _NARROWER_SYMPTOM if concept.category == "symptom" else _NARROWER
+            return next(branch, concept_id), worth, concept.category == "disease"
+        if concept.category != "disease":
+            return None
+        name = concept.parents[0] if concept.parents and _GRADE.search(concept_id) else concept_id
+        return None if name in self.implied else (name, 1.0, True)
+
+
+class _Roles:
+    """Most concepts have one role for any query. Only those above and below a query's own are worked out for it."""
+
+    def __init__(self, terminology: Terminology) -> None:
+        self._terminology, self._unasked = terminology, _Asked(terminology, ())
+        self._usual: dict[str, _Role | None] = {}
+        self._below: dict[str, set[str]] = {}
+
+    def of(self, concepts: set[str], asked: _Asked) -> dict[str, _Role | None]:
+        for concept in concepts.difference(self._usual):
+            for sense in self._terminology.broader(concept):
+                self._below.setdefault(sense, set()).add(concept)
+            self._usual[concept] = self._unasked.role(concept)
+        roles = {concept: self._usual[concept] for concept in concepts}
+        for near in (asked.implied, *(self._below.get(sense, ()) for sense in asked.senses)):
+            for concept in concepts.intersection(near):
+                roles[concept] = asked.role(concept)
+        return roles
 
 
 class MatchReader:
@@ -91,42 +92,59 @@ class MatchReader:
 
     def __init__(self, terminology: Terminology, similarity: Callable[[str, str], float]) -> None:
         self.terminology, self._similarity = terminology, lru_cache(_CACHED)(similarity)
-        self._roles = lru_cache(_QUERIES_REMEMBERED)(partial(_Roles, terminology, _Roles(terminology, None, ())))
+        self._roles = _Roles(terminology)
         self._likely = lru_cache(_CACHED)(self._likely_diseases)
 
     def facets(self, criterion: Criterion, matches: Sequence[Match], relevance: Sequence[float]) -> list[Facet]:
-        asked = asked_senses(criterion)
-        roles = self._roles(asked)
-        readings = [roles.read(match) for match in matches]
-        named = {name for shares, _ in readings for name in shares}
+        asked = _Asked(self.terminology, asked_senses(criterion))
+        readings = self._read(matches, asked)
+        named = set[str]().union(*[shares for shares, _ in readings])
         members: dict[str, dict[int, float]] = defaultdict(dict)
         weights: dict[str, float] = defaultdict(float)
         best_clues: dict[str, list[str]] = defaultdict(list)
         for position, (shares, clues) in enumerate(readings):
-            for disease, share, clue in self._likely(asked, clues) if clues and roles.wants_diagnosis else ():
+            for disease, share, clue in self._likely(asked.senses, clues) if clues and asked.wants_diagnosis else ():
                 # Guesses that no match names are pooled by department, and will be named by their clues.
                 for name in (disease,) if disease in named else self.terminology.inherited(disease, "departments")[:1]:
                     shares[name] = shares.get(name, 0) + share
                     best_clues[name].append(clue)
             shares = shares or dict.fromkeys(clues, 1)
-            total = sum(shares.values())
+            total, relevant = sum(shares.values()), relevance[position]
             for name, share in shares.items():
                 members[name][position] = share / total
-                weights[name] += relevance[position] * share / total
+                weights[name] += relevant * share / total
         # The root, as a kind of case is not sought ten times as often for being ten times as common.
         return [
-            self._facet(criterion, roles, name, sqrt(weights[name]), members[name], best_clues.get(name, []))
-            for name in nlargest(MOST_SUB_INTENTS, weights, key=weights.__getitem__)
+            self._facet(criterion, asked, name, sqrt(weights[name]), members[name], best_clues.get(name, []))
+            for name in sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_SUB_INTENTS]
         ]
 
+    def _read(self, matches: Sequence[Match], asked: _Asked) -> list[tuple[dict[str, float], tuple[str, ...]]]:
+        """How much each match is about each sub-intent that it names, and its clues if it names no diagnosis."""
+        weightiest = [match.concepts[:_CONCEPTS_READ] for match in matches]
+        roles, known = self._roles.of(set[str]().union(*weightiest), asked), self.terminology.concepts
+        readings = []
+        for concepts, match in zip(weightiest, matches, strict=True):
+            shares: dict[str, float] = {}
+            diagnosed, clues = False, []
+            for role, hundredths in zip(map(roles.get, concepts), match.weights, strict=False):
+                if role and role[0] not in shares:
+                    name, worth, is_diagnosis = role
+                    shares[name] = worth * hundredths / 100
+                    diagnosed |= is_diagnosis
+            if not diagnosed:
+                clues = [each for each in concepts if known[each].category != "disease" and each not in asked.implied]
+            readings.append((shares, tuple(clues[:_CLUES_READ])))
+        return readings
+
     def _facet(
-        self, criterion: Criterion, roles: _Roles, name: str, weight: float, members: dict[int, float], clues: list[str]
+        self, criterion: Criterion, asked: _Asked, name: str, weight: float, members: dict[int, float], clues: list[str]
     ) -> Facet:
         is_concept = name in self.terminology.concepts
-        if is_concept and (above := roles.above(name)):
+        if is_concept and (above := asked.above(name)):
             query = narrowed(criterion, Finding(above), Finding(name))
             return Facet(name, query, ("narrower", "matches"), weight * (1 + _SIMILARITY_GAIN), members)
-        similarity = max([self._similarity(each, name) for each in roles.nearest if is_concept], default=0)
+        similarity = max([self._similarity(each, name) for each in asked.nearest if is_concept], default=0)
         by_clues = 2 * len(clues) > len(members)
         signs = [clue for clue, _ in Counter(clues).most_common(_CLUES_IN_QUERY)] if by_clues else []
         query = all_of([criterion, any_of([Finding(each) for each in [name] * is_concept + signs])])

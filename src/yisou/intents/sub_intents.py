@@ -1,6 +1,6 @@
 """The sub-intents of one query, and how those from different sources are mixed."""
 
-from heapq import nlargest
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -60,6 +60,8 @@ def narrowed(criterion: Criterion, old: Criterion, new: Criterion) -> Criterion:
 
 def mix(found: list[Facet], logged: list[Facet]) -> list[Facet]:
     """The likeliest of both, with weights that sum to 1. The more queries the log's have, the more they count."""
+    if not logged:
+        return _likeliest(found)
     queries = sum(facet.weight for facet in logged)
     log_share = _MOST_FOR_THE_LOG * queries / (queries + _HALF_TRUSTED_QUERIES) if found else 1
     mixed: dict[frozenset[Criterion], Facet] = {}
@@ -74,6 +76,10 @@ def mix(found: list[Facet], logged: list[Facet]) -> list[Facet]:
                     same.weight + weight,
                 )
             mixed[key] = facet._replace(weight=weight)
-    likeliest = nlargest(MOST_SUB_INTENTS, mixed.values(), key=lambda facet: facet.weight)
-    total = sum(facet.weight for facet in likeliest)
-    return [facet._replace(weight=facet.weight / total) for facet in likeliest]
+    return _likeliest(mixed.values())
+
+
+def _likeliest(facets: Iterable[Facet]) -> list[Facet]:
+    likeliest = sorted(facets, key=lambda facet: -facet.weight)[:MOST_SUB_INTENTS]
+    total = sum([facet.weight for facet in likeliest])
+    return [Facet(name, query, sources, weight / total, members) for name, query, sources, weight, members in likeliest]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from yisou.documents import Document
 from yisou.errors import FolderError
 from yisou.language import Analysis, Measurement, Mention, Section
-from yisou.language.analysis import Person, Span
+from yisou.language.analysis import Person, Relation, Span
 from yisou.query.needs import Needs, NeedsReader
 
 
@@ -55,6 +55,7 @@ _read_document = msgspec.msgpack.Decoder(_DocumentAlone).decode
 _read_unopened = msgspec.msgpack.Decoder(_UnopenedBody).decode
 _read_mention = msgspec.msgpack.Decoder(Mention).decode
 _read_measurements = msgspec.msgpack.Decoder(list[Measurement]).decode
+_read_relations = msgspec.msgpack.Decoder(list[Relation]).decode
 
 
 def pack_body(document: Document, analysis: Analysis, needs: NeedsReader) -> bytes:
@@ -69,19 +70,26 @@ def open_body(body: bytes) -> tuple[Document, Analysis]:
 
 
 def open_part(body: bytes, needs: Needs) -> tuple[Document, Analysis]:
-    """Several times quicker: with no relations, and only the mentions and measurements that could be evidence."""
+    """Several times quicker: with only the mentions, measurements and relations that could be evidence."""
     opened = _read_unopened(_unpacked(body))
-    stored = opened.analysis
+    stored, positions = opened.analysis, needs.mentions(opened.signatures)
     analysis = Analysis(
         stored.sections,
-        [_read_mention(stored.mentions[at]) for at in needs.mentions(opened.signatures)],
+        [_read_mention(stored.mentions[at]) for at in positions],
         _read_measurements(stored.measurements) if needs.measurements else [],
-        [],
+        _among(positions, _read_relations(stored.relations)) if needs.relations else [],
         stored.person,
         stored.denials,
         stored.identifiers,
     )
     return completed(opened.document, analysis), analysis
+
+
+def _among(positions: list[int], relations: list[Relation]) -> list[Relation]:
+    """The relations between the mentions at these positions, once the other mentions are left out."""
+    moved = {old: new for new, old in enumerate(positions)}
+    kept = (each for each in relations if each.head in moved and each.tail in moved)
+    return [replace(each, head=moved[each.head], tail=moved[each.tail]) for each in kept]
 
 
 def document_as_added(body: bytes) -> Document:

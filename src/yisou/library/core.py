@@ -1,5 +1,6 @@
 """An open data folder: what every part of the library stands on."""
 
+import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -75,7 +76,7 @@ class Core:
     @property
     def _cluster(self) -> "ClusterEngine | None":
         """Looked up each time, so that a running server follows a migration."""
-        binding = read_binding(self.path) if self._binding_file.exists() else None
+        binding = read_binding(self.path) if os.access(self._binding_file, os.F_OK) else None
         return self._cluster_at(binding) if binding else None
 
     def _cluster_at(self, binding: Binding) -> "ClusterEngine":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from yisou.engine import AllOf, Keys
@@ -20,6 +21,7 @@ _LEADING = 50
 _LEADING_WITH_A_LINK = 20
 """A link's weight is known only once the document is opened."""
 _OF_EACH_SENSE = 5
+_SERVES_BEST = itemgetter(0, 1)
 
 Gains = Callable[[Sequence[str], Sequence[float]], list[float]]
 """What feedback adds to the scores of the documents with these ids."""
@@ -68,8 +70,8 @@ class Leading:
             order = iter(sorted(range(len(keys)), key=lambda at: -scores[at]))
         for at in islice(order, self._end):
             # Of two diagnoses, the one that bears on the query says why this is a hit.
-            served = max(facets, key=lambda each: (each.members.get(at, 0), "related" in each.sources), default=None)
-            yield Placed(keys[at], scores[at], added[at], served.name if served and at in served.members else None)
+            served = [(each.members[at], "related" in each.sources, each.name) for each in facets if at in each.members]
+            yield Placed(keys[at], scores[at], added[at], max(served, key=_SERVES_BEST)[2] if served else None)
         leading = set(keys)
         rest = (
             Placed(*each) for each in zip(self._found.keys, self._found.scores, strict=True) if each[0] not in leading

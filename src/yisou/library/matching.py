@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from yisou.documents import Document
-from yisou.engine import AllOf, Condition, Found, Snapshot
+from yisou.engine import AllOf, Condition, Found, Has, Not, Snapshot
 from yisou.language import Analysis
 from yisou.library.bodies import open_body, open_part
 from yisou.library.graph.ceilings import Ceiling, by_bound
@@ -18,7 +18,7 @@ from yisou.library.results import Step
 from yisou.query.compiling import Compiler, boosts_of, field_name
 from yisou.query.criteria import And, Criterion, Field, FieldRange, Leaf, Link, Or, Words, conjuncts, leaves
 from yisou.query.evidence import Evidence
-from yisou.query.terms import BASE_SCORE
+from yisou.query.terms import BASE_SCORE, field_term
 
 LEADING_HITS = 50
 """How many hits of a query with a link are put in order of their exact weights. The rest follow by their bounds."""
@@ -33,11 +33,11 @@ class Matcher:
 
     def _verify(self, candidates: Condition, words: Words) -> Iterator[int]:
         (keys,) = self.snapshot.columns(candidates, ["key"])
-        for key, opened in zip(keys, map(self.opener(words), self.snapshot.bodies(keys)), strict=True):
+        for key, opened in zip(keys, map(self._opener(words), self.snapshot.bodies(keys)), strict=True):
             if self.knowledge.evidence.find(words, *opened):
                 yield key
 
-    def opener(self, criterion: Criterion) -> Callable[[bytes], tuple[Document, Analysis]]:
+    def _opener(self, criterion: Criterion) -> Callable[[bytes], tuple[Document, Analysis]]:
         """Opens as much of a body as the criterion's evidence needs."""
         needs = self.knowledge.needs.read(_wanted(criterion))
         return partial(open_part, needs=needs) if needs else open_body
@@ -58,11 +58,11 @@ class Matcher:
         size = None if limit is None else max(limit, LEADING_HITS)
         total, keys, bounds = by_bound(self.snapshot, self.compile(criterion), edges, size)
         weighed: list[tuple[float, int]] = []
+        hits = self._hits(criterion, keys[:LEADING_HITS])
         for key, bound in zip(keys[:LEADING_HITS], bounds, strict=False):
             if limit is not None and len(weighed) >= limit and (not limit or weighed[limit - 1][0] >= bound):
                 break
-            (hit,) = self.hits(criterion, [key])
-            self._weighed[criterion, key] = hit
+            hit = self._weighed[criterion, key] = next(hits)
             insort(weighed, (hit.score, key), key=lambda each: -each[0])
         for key, bound in zip(keys[len(weighed) : limit], bounds[len(weighed) :], strict=False):
             weighed.append((min(bound, weighed[-1][0]), key))
@@ -72,29 +72,29 @@ class Matcher:
 
     def hits(self, criterion: Criterion, keys: Sequence[int], scores: Sequence[float] | None = None) -> list[Hit]:
         """Each with its evidence and subgraph. A hit's score is the subgraph's weight, unless `scores` give another."""
-        wanted = _wanted(criterion)
         known = [self._weighed.get((criterion, key)) for key in keys] if self._weighed else [None] * len(keys)
-        bodies = self.snapshot.bodies([key for key, hit in zip(keys, known, strict=True) if not hit])
-        opened = map(self.opener(criterion), bodies)
-        hits = [hit or self._hit(wanted, *next(opened)) for hit in known]
+        others = self._hits(criterion, [key for key, hit in zip(keys, known, strict=True) if not hit])
+        hits = [hit or next(others) for hit in known]
         if scores is None:
             return hits
         return [replace(hit, score=round(score, 4)) for hit, score in zip(hits, scores, strict=True)]
 
-    def _hit(self, wanted: list[Leaf], document: Document, analysis: Analysis) -> Hit:
-        found = [(leaf, self.knowledge.evidence.find(leaf, document, analysis)) for leaf in wanted]
-        subgraph = matched_subgraph(found, document, analysis)
-        return Hit(
-            id=document.id,
-            score=subgraph.weight,
-            evidence=[each for _, evidence in found for each in evidence],
-            subgraph=subgraph,
-            sex=document.sex,
-            age=document.age,
-            department=document.department,
-            date=document.date,
-            patient=document.patient,
-        )
+    def _hits(self, criterion: Criterion, keys: Sequence[int]) -> Iterator[Hit]:
+        finders = [(leaf, self.knowledge.evidence.finder(leaf)) for leaf in _wanted(criterion)]
+        for document, analysis in map(self._opener(criterion), self.snapshot.bodies(keys)):
+            found = [(leaf, find(document.text, analysis)) for leaf, find in finders]
+            subgraph = matched_subgraph(found, document, analysis)
+            yield Hit(
+                id=document.id,
+                score=subgraph.weight,
+                evidence=[each for _, evidence in found for each in evidence],
+                subgraph=subgraph,
+                sex=document.sex,
+                age=document.age,
+                department=document.department,
+                date=document.date,
+                patient=document.patient,
+            )
 
     def steps(self, criterion: Criterion) -> list[Step]:
         """The count after each condition, up to the first that leaves nothing."""
@@ -107,11 +107,15 @@ class Matcher:
                 break
         return steps
 
-    def left_out(self, criterion: Criterion, total: int) -> dict[str, int]:
+    def left_out(self, criterion: Criterion) -> dict[str, int]:
         fields = {
             field_name(leaf) for leaf, wanted in leaves(criterion) if wanted and isinstance(leaf, Field | FieldRange)
         }
-        return {field: self.snapshot.count(self.compile(criterion, field)) - total for field in sorted(fields)}
+        return {field: self._failing_for_want_of(field, criterion) for field in sorted(fields)}
+
+    def _failing_for_want_of(self, field: str, criterion: Criterion) -> int:
+        unknown = Not(Has(field_term(field)))
+        return self.snapshot.count(AllOf((unknown, self.compile(criterion, field), Not(self.compile(criterion)))))
 
     def unlinked_total(self, criterion: Criterion) -> int | None:
         unlinked = _unlinked(criterion)

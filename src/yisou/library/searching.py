@@ -63,7 +63,7 @@ class Searching(Learning, Intents, Relating):
                     replace(hit, feedback=round(each.feedback, 4), intent=each.intent)
                     for hit, each in zip(hits, page, strict=True)
                 ],
-                left_out=matcher.left_out(criterion, leading.total),
+                left_out=matcher.left_out(criterion),
                 steps=[] if leading.total else matcher.steps(criterion),
                 unlinked_total=matcher.unlinked_total(criterion),
                 intents=[SubIntent(each.name, each.weight, str(each.criterion), each.sources) for each in facets],
@@ -75,9 +75,9 @@ class Searching(Learning, Intents, Relating):
         return results
 
     def _match_reader(self) -> MatchReader:
-        terminology, reader = self.knowledge.terminology, self._last_match_reader
-        if reader is None or reader.terminology is not terminology:
-            reader = self._last_match_reader = MatchReader(terminology, lambda a, b: self.similarity(a, b).score)
+        paths, reader = self._measures().paths, self._last_match_reader
+        if reader is None or reader.terminology is not paths.terminology:
+            reader = self._last_match_reader = MatchReader(paths.terminology, lambda a, b: paths.compare(a, b).score)
         return reader
 
     def _related_to(self, criterion: Criterion) -> list[Related]:

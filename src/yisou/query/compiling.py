@@ -1,6 +1,7 @@
 """Compiles criteria to the plain conditions that an engine runs."""
 
 from collections.abc import Callable, Iterable
+from itertools import product, starmap
 
 from msgspec.structs import replace
 
@@ -72,13 +73,13 @@ class Compiler:
         return AnyOf((condition, Not(Has(terms.field_term(name))))) if name == unknown_passes else condition
 
     def _finding(self, finding: Finding) -> Condition:
+        places = terms.places_of(finding.scope)
+
         def has(statuses: Iterable[Status], senses: Iterable[str]) -> Condition:
-            places = terms.places_of(finding.scope)
-            return _has_any(terms.finding_term(*each, sense) for sense in senses for each in _pairs(places, statuses))
+            return _has_any(starmap(terms.finding_term, product(places, statuses, senses)))
 
         def held(*statuses: Status) -> Condition:
-            senses = [qualified(finding.sense, each) for each in finding.qualifiers if each not in finding.sense]
-            return AllOf(tuple(has(statuses, [sense]) for sense in senses or [finding.sense]))
+            return AllOf(tuple(has(statuses, [sense]) for sense in qualified_senses(finding)))
 
         if finding.status in ("denied", "family-denied"):
             denied = has([finding.status], self._facts.deniers(finding.sense, finding.qualifiers))
@@ -101,8 +102,10 @@ class Compiler:
         return self._verified[words]
 
 
-def _pairs(places: tuple[str, ...], statuses: Iterable[Status]) -> list[tuple[str, Status]]:
-    return [(place, status) for status in statuses for place in places]
+def qualified_senses(finding: Finding) -> list[str]:
+    """All of these must hold."""
+    senses = [qualified(finding.sense, each) for each in finding.qualifiers if each not in finding.sense]
+    return senses or [finding.sense]
 
 
 def ranges_of(between: Between, scope: Scope) -> list[Between]:

@@ -27,6 +27,7 @@ STATUS_PREFIXES: dict[Status, str] = {
     "stopped": "停用:",
     "taken": "在用:",
 }
+_TIME_PREFIXES: dict[Time | None, str] = {"past": "既往:", "now": "本次:", None: ""}
 FLAG_WORDS: dict[Flag, str] = {"high": "高", "low": "低", "normal": "正常", "positive": "阳性", "negative": "阴性"}
 LINK_WORDS: dict[RelationType, str] = {
     "treats": "治疗",
@@ -60,7 +61,7 @@ class Scope(Struct, frozen=True):
         return DIAGNOSES if self.section == "诊断" else (self.section,) if self.section else ()
 
     def __str__(self) -> str:
-        return (f"{self.section}:" if self.section else "") + {"past": "既往:", "now": "本次:", None: ""}[self.time]
+        return (f"{self.section}:" if self.section else "") + _TIME_PREFIXES[self.time]
 
 
 EVERYWHERE = Scope()
@@ -75,11 +76,12 @@ class Finding(Struct, frozen=True):
     qualifiers: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        name = "".join(split_compound(self.sense) or self.sense).replace("icd:", "ICD:")
-        missing = [each for each in self.qualifiers if each not in name]
-        after = [each for each in missing if each[0].isascii() or each.endswith(("期", "危"))]
-        before = [each for each in missing if each not in after]
-        return f"{self.scope}{STATUS_PREFIXES[self.status]}{''.join(before)}{name}{''.join(after)}"
+        name = "".join(split_compound(self.sense) or (self.sense,)).replace("icd:", "ICD:")
+        if self.qualifiers:
+            missing = [each for each in self.qualifiers if each not in name]
+            after = [each for each in missing if each[0].isascii() or each.endswith(("期", "危"))]
+            name = "".join([*(each for each in missing if each not in after), name, *after])
+        return f"{self.scope}{STATUS_PREFIXES[self.status]}{name}"
 
 
 class Words(Struct, frozen=True):
@@ -164,7 +166,7 @@ class And(Struct, frozen=True):
     parts: tuple["Criterion", ...]
 
     def __str__(self) -> str:
-        return " ".join(f"({part})" if isinstance(part, Or) else str(part) for part in self.parts)
+        return " ".join([f"({part})" if isinstance(part, Or) else str(part) for part in self.parts])
 
 
 class Or(Struct, frozen=True):
@@ -188,12 +190,12 @@ Criterion = Leaf | And | Or | Without
 
 
 def all_of(parts: list[Criterion]) -> Criterion:
-    flat = tuple(dict.fromkeys(each for part in parts for each in conjuncts(part)))
+    flat = tuple({each: None for part in parts for each in conjuncts(part)})
     return flat[0] if len(flat) == 1 else And(flat)
 
 
 def any_of(parts: list[Criterion]) -> Criterion:
-    return parts[0] if len(set(parts)) == 1 else Or(tuple(parts))
+    return parts[0] if len(parts) == 1 or len(set(parts)) == 1 else Or(tuple(parts))
 
 
 def conjuncts(criterion: Criterion) -> tuple[Criterion, ...]:

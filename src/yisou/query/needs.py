@@ -5,8 +5,7 @@ Each mention is stored with a signature: a Bloom filter of the senses that it co
 
 import struct
 from collections.abc import Iterable
-from functools import lru_cache, reduce
-from operator import or_
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -20,13 +19,25 @@ _DENIED = 1 << _SENSE_BITS
 
 
 class Needs(NamedTuple):
-    masks: list[int]
+    masks: list[tuple[int, ...]]
+    """A mention is needed if its signature has all the bits of one of these."""
     measurements: bool
+    relations: bool
 
     def mentions(self, signatures: bytes) -> list[int]:
         """The positions of those that are needed, and of a few more."""
-        numbered = [*enumerate(struct.unpack(f"<{len(signatures) // 8}Q", signatures))]
-        return sorted({at for mask in self.masks for at, signature in numbered if signature & mask == mask})
+        # As one long integer, a shift and an AND test one bit of every signature at once.
+        every, found = int.from_bytes(signatures, "little"), 0
+        lowest_bits = int.from_bytes(b"\1\0\0\0\0\0\0\0" * (len(signatures) // 8), "little")
+        for bits in self.masks:
+            passing = lowest_bits
+            for bit in bits:
+                passing &= every >> bit
+            found |= passing
+        flags, positions, at = found.to_bytes(len(signatures), "little"), [], -1
+        while (at := flags.find(1, at + 1)) >= 0:
+            positions.append(at // 8)
+        return positions
 
 
 class NeedsReader:
@@ -39,22 +50,29 @@ class NeedsReader:
         return struct.pack(f"<{len(found)}Q", *found)
 
     def read(self, leaves: list[Leaf]) -> Needs | None:
-        """None if all of it is needed, as it is for a link and for a drug's last status."""
-        masks: list[int] = []
+        """None if all of it is needed, as it is for a drug's last status."""
+        masks: list[tuple[int, ...]] = []
         for leaf in leaves:
-            if isinstance(leaf, Link) or (isinstance(leaf, Finding) and leaf.status in ("stopped", "taken")):
+            if isinstance(leaf, Link):
+                masks += [_bits_of(leaf.head.sense), _bits_of(leaf.tail.sense)]
+            elif isinstance(leaf, Finding) and leaf.status in ("stopped", "taken"):
                 return None
-            if isinstance(leaf, Finding) and leaf.status in ("denied", "family-denied"):
-                masks += [_DENIED | _bits([each]) for each in self._facts.deniers(leaf.sense, ())]
+            elif isinstance(leaf, Finding) and leaf.status in ("denied", "family-denied"):
+                masks += [(_SENSE_BITS, *_bits_of(each)) for each in self._facts.deniers(leaf.sense, ())]
             elif isinstance(leaf, Finding):
-                masks.append(_bits([leaf.sense]))
-        return Needs(masks, any(isinstance(leaf, Result | Flagged) for leaf in leaves))
+                masks.append(_bits_of(leaf.sense))
+        kinds = {type(leaf) for leaf in leaves}
+        return Needs(masks, Result in kinds or Flagged in kinds, Link in kinds)
 
     def _signature_of(self, sense: str, implies: tuple[str, ...], denied: bool) -> int:
         held = _bits(self._facts.held(sense, (), implies))
         return held | _DENIED | _bits(self._facts.denied(sense, ())) if denied else held
 
 
+def _bits_of(sense: str) -> tuple[int, int]:
+    hashed = crc32(sense.encode())
+    return hashed % _SENSE_BITS, (hashed >> 16) % _SENSE_BITS
+
+
 def _bits(senses: Iterable[str]) -> int:
-    hashes = (crc32(sense.encode()) for sense in senses)
-    return reduce(or_, (1 << each % _SENSE_BITS | 1 << (each >> 16) % _SENSE_BITS for each in hashes), 0)
+    return sum({1 << bit for sense in senses for bit in _bits_of(sense)})

@@ -1,7 +1,7 @@
 """SortDiversity: the IA-Select of Agrawal et al., "Diversifying Search Results" (2009)."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from heapq import heapify, heappop, heappush
+from heapq import heapify, heappop, heappushpop
 
 _GENERAL = 0.1
 
@@ -14,16 +14,18 @@ def sort_diversity(probabilities: Sequence[float], values: Sequence[Mapping[int,
     unmet = list(probabilities)
 
     def ranked(result: int) -> tuple[float, int]:
-        return -sum([unmet[intent] * value for intent, value in values[result].items()]), result
+        gain = 0.0
+        for intent, value in values[result].items():
+            gain += unmet[intent] * value
+        return -gain, result
 
     # A result's gain only ever falls, so one that still leads when it is computed again is the best.
     waiting = [ranked(result) for result in range(len(values))]
     heapify(waiting)
     while waiting:
         result = heappop(waiting)[1]
-        if waiting and (fresh := ranked(result)) > waiting[0]:
-            heappush(waiting, fresh)
-            continue
+        while (leader := heappushpop(waiting, ranked(result))[1]) != result:
+            result = leader
         yield result
         for intent, value in values[result].items():
             unmet[intent] *= 1 - value
