@@ -33,11 +33,11 @@ class Matcher:
 
     def _verify(self, candidates: Condition, words: Words) -> Iterator[int]:
         (keys,) = self.snapshot.columns(candidates, ["key"])
-        for key, opened in zip(keys, map(self._opener(words), self.snapshot.bodies(keys)), strict=True):
+        for key, opened in zip(keys, map(self.opener(words), self.snapshot.bodies(keys)), strict=True):
             if self.knowledge.evidence.find(words, *opened):
                 yield key
 
-    def _opener(self, criterion: Criterion) -> Callable[[bytes], tuple[Document, Analysis]]:
+    def opener(self, criterion: Criterion) -> Callable[[bytes], tuple[Document, Analysis]]:
         """Opens as much of a body as the criterion's evidence needs."""
         needs = self.knowledge.needs.read(_wanted(criterion))
         return partial(open_part, needs=needs) if needs else open_body
@@ -81,7 +81,7 @@ class Matcher:
 
     def _hits(self, criterion: Criterion, keys: Sequence[int]) -> Iterator[Hit]:
         finders = [(leaf, self.knowledge.evidence.finder(leaf)) for leaf in _wanted(criterion)]
-        for document, analysis in map(self._opener(criterion), self.snapshot.bodies(keys)):
+        for document, analysis in map(self.opener(criterion), self.snapshot.bodies(keys)):
             found = [(leaf, find(document.text, analysis)) for leaf, find in finders]
             subgraph = matched_subgraph(found, document, analysis)
             yield Hit(
