@@ -6,21 +6,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from yisou.documents.rows import csv_rows
+from yisou.documents.headings import fields_of
+from yisou.documents.rows import TITLE_ROWS, csv_rows
 from yisou.documents.text_files import read_lines
 from yisou.errors import InputError
 from yisou.terminology import fold
 
-_COLUMNS = {
-    "query": ("query", "queryid", "qid", "topic", "查询", "查询编号"),
-    "document": ("document", "documentid", "doc", "docid", "docno", "corpusid", "id", "文档", "文档编号"),
-    "grade": ("grade", "relevance", "rel", "score", "label", "相关度", "相关性"),
-    "subtopic": ("subtopic", "subtopicid", "intent", "iteration", "iter", "子意图"),
-}
 _NEEDED = {"query", "document", "grade"}
 _SEPARATOR = re.compile(r"\s*[\t,;|，]\s*")
 _GRADE = re.compile(r"([+-]?\d{1,3})(?:[.,]0*)?")
-_HEADER_WITHIN = 20
 
 
 class Judgement(NamedTuple):
@@ -32,7 +26,7 @@ class Judgement(NamedTuple):
 
 
 def read_qrels(path: Path, encoding: str | None = None) -> list[Judgement]:
-    head = islice(read_lines(path, encoding), _HEADER_WITHIN)
+    head = islice(read_lines(path, encoding), TITLE_ROWS)
     has_header = any(_is_header(_SEPARATOR.split(line)) for line in head)
     grades: dict[tuple[str, str, str], int] = {}
     for place, cells in (_table if has_header else _trec)(path, encoding):
@@ -48,18 +42,13 @@ def read_qrels(path: Path, encoding: str | None = None) -> list[Judgement]:
     return [Judgement(query, document, grade, subtopic) for (query, document, subtopic), grade in grades.items()]
 
 
-def _column(heading: str) -> str:
-    name = re.sub(r"[\W_]", "", fold(heading))
-    return next((column for column, names in _COLUMNS.items() if name in names), "")
-
-
 def _is_header(cells: Sequence[str]) -> bool:
-    return set(map(_column, cells)) >= _NEEDED
+    return set(fields_of("judgements", tuple(cells)).values()) >= _NEEDED
 
 
 def _table(path: Path, encoding: str | None) -> Iterator[tuple[str, dict[str, str]]]:
     for place, row in csv_rows(path, _is_header, "query, document and grade", encoding):
-        named = [(column, cell.strip()) for heading, cell in row.items() if (column := _column(heading))]
+        named = [(field, row[heading].strip()) for heading, field in fields_of("judgements", tuple(row)).items()]
         if len(dict(named)) < len(named):
             raise InputError(f"{place}: two columns mean the same; keep one each of query, document and grade")
         yield place, dict(named)

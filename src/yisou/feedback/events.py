@@ -1,13 +1,13 @@
 """A feedback event, and how one is read from a row or a file."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from yisou.documents.fields import LONGEST_ID
+from yisou.documents.headings import fields_of
 from yisou.documents.rows import Row, csv_rows, json_rows
 from yisou.documents.values import UNKNOWN
 from yisou.errors import InputError
@@ -39,33 +39,15 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """From 1 to 5."""
 
 
-_NAMES = {
-    "user": "user_id 用户 用户id 用户编号",
-    "query": "查询 查询词 搜索词 问题",
-    "id": "document document_id doc doc_id doctor doctor_id 编号 文档 文档号 医生编号",
-    "task": "任务",
-    "opened": "open 打开 是否打开",
-    "dwell": "dwell_s dwell_time dwell_seconds 停留 停留时间 停留时长",
-    "clicks": "click 点击 点击数 点击次数",
-    "taps": "tap 触摸 触摸次数 敲击次数",
-    "scrolling": "scroll scrolls 滚动 滚动次数",
-    "rating": "评分 打分",
-}
-_FIELDS = {name: field for field, others in _NAMES.items() for name in (field, *others.split())}
 _YES, _NO = ("true", "1", "yes", "y", "是"), ("false", "0", "no", "n", "否")
 _NUMBER = deferred(r"(\d+(?:\.\d+|,\d\d?)?(?:e[-+]?\d+)?) ?(.*)")
-
-
-@lru_cache(maxsize=1024)
-def _field_of(column: str) -> str | None:
-    return _FIELDS.get(fold(column).strip().replace(" ", "_"))
 
 
 def _text(longest: int) -> Callable[[str], str | None]:
     def read(text: str) -> str | None:
         if len(text) > longest:
             raise ValueError(f"is longer than {longest:,} characters")
-        text.encode()
+        text.encode()  # Refuses a lone surrogate, which SQLite cannot store.
         return text.strip() or None
 
     return read
@@ -102,8 +84,9 @@ _READERS: dict[str, Callable[[str], object]] = {
 def to_event(row: Mapping[str, Any], place: str) -> Event:
     """`place` names the row in errors. Columns that are no part of an event are not kept."""
     fields: dict[str, Any] = {}
+    named = fields_of("feedback", tuple(map(str, row)))
     for column, value in row.items():
-        field = _field_of(str(column))
+        field = named.get(str(column))
         if field is None or value is None:
             continue
         if field in fields:
@@ -122,11 +105,15 @@ def to_event(row: Mapping[str, Any], place: str) -> Event:
     return Event(**fields)
 
 
+def _is_header(names: list[str]) -> bool:
+    return {"user", "query"} <= set(fields_of("feedback", tuple(names)).values())
+
+
 def event_rows(path: Path, encoding: str | None = None) -> Iterator[Row]:
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         rows = json_rows(path, encoding)
     elif path.suffix.lower() in (".csv", ".tsv"):
-        rows = csv_rows(path, lambda names: {"user", "query"} <= set(map(_field_of, names)), "user and query", encoding)
+        rows = csv_rows(path, _is_header, "user and query", encoding)
     else:
         raise InputError(f"{path}: feedback is read from .jsonl, .csv or .tsv files")
     if (first := next(rows, None)) is None:

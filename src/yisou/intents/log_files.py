@@ -4,17 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
+from yisou.documents.headings import fields_of
 from yisou.documents.rows import Row, csv_rows, json_rows
 from yisou.documents.text_files import read_lines
 from yisou.errors import InputError
 from yisou.query.syntax import LONGEST_QUERY
-from yisou.terminology import fold
-
-_NAMES = {
-    "query": "text q keyword keywords 查询 查询词 搜索词 检索词 关键词 问题",
-    "user": "user_id userid uid username user_name 用户 用户id 用户名 用户编号 工号",
-}
-_FIELDS = {name: field for field, others in _NAMES.items() for name in (field, *others.split())}
 
 
 def read_log(path: Path, encoding: str | None = None) -> Iterator[tuple[str, str | None]]:
@@ -24,7 +18,7 @@ def read_log(path: Path, encoding: str | None = None) -> Iterator[tuple[str, str
         columns = _columns(tuple(row))
         if "query" not in columns and path.suffix.lower() in (".jsonl", ".ndjson"):
             raise InputError(f"{place}: there is no field named query")
-        text, user = (_text(row.get(columns.get(field, field)), place, field) for field in _NAMES)
+        text, user = (_text(row.get(columns.get(field, field)), place, field) for field in ("query", "user"))
         if text:
             empty = False
             yield text, user or None
@@ -45,9 +39,8 @@ def _rows(path: Path, encoding: str | None) -> Iterable[Row]:
 
 @lru_cache(maxsize=256)
 def _columns(names: tuple[str, ...]) -> dict[str, str]:
-    """The column that holds each field. Of several, it is the one whose name is listed first."""
-    written = {fold(name).strip().replace(" ", "_"): name for name in names}
-    return {field: written[name] for name, field in reversed(_FIELDS.items()) if name in written}
+    """The likeliest column of each field."""
+    return {field: name for name, field in reversed(list(fields_of("query_log", names).items()))}
 
 
 def _text(value: object, place: str, field: str) -> str:
