@@ -235,9 +235,31 @@ def test_bad_arguments_are_refused(ward):
 
 @pytest.mark.parametrize("patient", ["p", "p" * 300, None])
 def test_one_member_among_many_is_known_from_all_of_its_notes(library, patient):
-    others = [{"id": f"o{at}", "text": "咳嗽。"} for at in range(60)]
+    others = [{"id": f"o{at}", "text": "咳嗽。"} for at in range(120)]
     own = [{"id": "a", "text": "痛风。咳嗽。"}, {"id": "b", "text": "复诊。", "sex": "女"}]
     library.add("records", others + [each | {"patient": patient} for each in own])
     found = library.cohort("痛风", breakdowns=True)
     assert [(hit.id, hit.sex) for hit in found.hits] == [(patient or "a", patient and "女")]
     assert [(each.value, each.count) for each in found.breakdowns.concepts] == [("咳嗽", 1)]
+
+
+def test_a_mark_is_on_one_member_or_is_refused(library):
+    library.add("records", NOTES[:2])
+    for visit in ("1", "2"):
+        library.mark("糖尿病", visit, "include", "visit")
+    library.add("records", NOTES[2:6])
+    assert list(library.marks("糖尿病", "visit")) == ["2"]
+    with pytest.raises(InputError, match="2 visits have the id '1'"):
+        library.mark("糖尿病", "1", "exclude", "visit")
+    with pytest.raises(InputError, match="there is no patient"):
+        library.mark("糖尿病", "b-1", "exclude")
+    library.mark("咳嗽", "alone", "doubt")
+    assert list(library.marks("咳嗽")) == ["alone"]
+
+
+@pytest.mark.parametrize("patient", ["a b", "p" * 300])
+def test_a_timeline_holds_its_own_record_and_no_other_patients(library, patient):
+    library.add(
+        "records", [{"id": f"r{at}", "patient": each, "text": "咳嗽。"} for at, each in enumerate((patient, "a_b"))]
+    )
+    assert [note.id for note in library.timeline("r0")] == ["r0"]

@@ -6,10 +6,11 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from yisou.engine import Has, Keys, Snapshot
+from yisou.engine import AllOf, AnyOf, Condition, Has, Keys, Not, Snapshot
 from yisou.errors import InputError
 from yisou.library.cohort.results import By, as_by
 from yisou.library.entries import open_digest
+from yisou.library.ids import required_key
 from yisou.library.limiting import Limiting
 from yisou.query.terms import field_term
 
@@ -41,11 +42,13 @@ class Reviewing(Limiting):
     def timeline(self, record_id: str) -> list[TimelineNote]:
         """The notes of this record's patient, itself included, by date. The undated come first."""
         with self._snapshot("records") as snapshot:
-            if (key := snapshot.key_of(record_id)) is None:
-                raise InputError(f"records has no id {record_id!r}")
+            key = required_key(snapshot, "records", record_id)
             patient = open_digest(snapshot.digests([key])[0][1]).patient
-            theirs = Has(field_term("patient", patient)) if patient else Keys((key,))
-            dated = sorted(zip(*snapshot.columns(theirs, ["day", "key"]), strict=True))
+            # The index may spell two patients alike, and leaves out a very long name.
+            alike = AnyOf((Keys((key,)), Has(field_term("patient", patient)))) if patient else Keys((key,))
+            owners, days, keys = snapshot.columns(alike, ["patient", "day", "key"])
+            own = owners[keys.index(key)]
+            dated = sorted((day, each) for owner, day, each in zip(owners, days, keys, strict=True) if owner == own)
             notes = []
             for (day, _), (name, packed) in zip(dated, snapshot.digests([key for _, key in dated]), strict=True):
                 digest, date = open_digest(packed), datetime.date.fromordinal(day) if day else None
@@ -62,8 +65,10 @@ class Reviewing(Limiting):
             raise InputError(f"a mark is one of {', '.join(get_args(Verdict))}")
         with self._snapshot("records") as snapshot:
             cohort = self._cohort_name(query, by)
-            if not _exists(snapshot, by, member):
+            if not (named := _how_many(snapshot, by, member)):
                 raise InputError(f"there is no {by} {member!r}")
+            if named > 1 and verdict:
+                raise InputError(f"{named} {by}s have the id {member!r}, so a mark would be on all; review by record")
         row = *cohort, self._stored_id("records", member)
         with self._database("marks", _MARKS).write() as connection:
             connection.execute("DELETE FROM marks WHERE query = ? AND unit = ? AND member = ?", row)
@@ -86,7 +91,7 @@ class Reviewing(Limiting):
                 )
                 for member, verdict, user, day in rows
             }
-            return {member: mark for member, mark in marks.items() if _exists(snapshot, by, member)}
+            return {member: mark for member, mark in marks.items() if _how_many(snapshot, by, member) == 1}
 
     def _forget_marks(self, members: set[str], quotes: Callable[[str], bool]) -> None:
         if (self.path / "marks.sqlite").exists():
@@ -102,6 +107,12 @@ class Reviewing(Limiting):
         return str(CohortReader(self.knowledge.analyser).read(query)), unit
 
 
-def _exists(snapshot: Snapshot, by: By, member: str) -> bool:
-    """A record that names no patient or visit stands alone, under its own id."""
-    return snapshot.key_of(member) is not None or bool(member and snapshot.count(Has(field_term(by, member))))
+def _how_many(snapshot: Snapshot, by: By, member: str) -> int:
+    """Two patients' visits may share a number. A record that names no patient or visit goes by its own id."""
+    key = snapshot.key_of(member)
+    if by == "record" or not member:
+        return int(key is not None)
+    named: Condition = Has(field_term(by, member))
+    if key is not None:
+        named = AnyOf((named, AllOf((Keys((key,)), Not(Has(field_term(by)))))))
+    return len(set(*snapshot.columns(named, [by])))

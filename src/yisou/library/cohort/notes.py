@@ -14,8 +14,8 @@ from yisou.library.cohort.results import By
 from yisou.library.entries import Digest, open_digest
 from yisou.query.terms import field_term
 
-# What it costs to ask for a member by name, and for a note by key, in rows read.
-_ROWS_A_NAME, _ROWS_A_KEY = 50, 3
+# Asking for one member by name, or for one note by key, costs about as much as reading this many rows.
+_ROWS_AN_ASKING = 50
 
 Members = frozenset[int]
 
@@ -48,7 +48,7 @@ class Notes:
 
     def among(self, members: Members, condition: Condition, keys: Sequence[int] = ()) -> Members:
         """Keeps nothing, so it can be asked of many conditions. It is quicker given the `keys` of all their notes."""
-        if keys and _ROWS_A_KEY * len(keys) < self.snapshot.count(condition):
+        if keys and _ROWS_AN_ASKING * len(keys) < self.snapshot.count(condition):
             condition = AllOf((condition, Keys(tuple(keys))))
         return members and members.intersection(*self.snapshot.columns(condition, [self._member]))
 
@@ -65,7 +65,7 @@ class Notes:
 
     def all_of(self, members: Members) -> dict[int, list[Note]]:
         """Every note of members that an earlier call has found."""
-        if EVERYTHING not in self._columns and _ROWS_A_NAME * len(members) < self.snapshot.count(EVERYTHING):
+        if EVERYTHING not in self._columns and _ROWS_AN_ASKING * len(members) < self.snapshot.count(EVERYTHING):
             # A very long name is not indexed.
             if len(found := self.of(members, self._named(members))) == len(members):
                 return found
@@ -83,8 +83,9 @@ class Notes:
             if len(one_note) < len(members):
                 one_note.update(compress(zip(owners, keys, strict=True), map(members.__contains__, owners)))
         names = {key: getattr(each, self.by) for key, (_, each) in self.digests(list(one_note.values())).items()}
-        alone = Keys(tuple(key for key, name in names.items() if not name))
-        return AnyOf((alone, *(Has(field_term(self.by, name)) for name in set(names.values()) if name)))
+        alone = tuple(key for key, name in names.items() if not name)
+        named = tuple(Has(field_term(self.by, name)) for name in set(names.values()) if name)
+        return AnyOf((Keys(alone), *named) if alone else named)
 
     def _read(self, condition: Condition) -> list[list[int]]:
         if condition not in self._columns:
