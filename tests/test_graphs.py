@@ -90,14 +90,14 @@ def test_neo4j_files_of_a_querys_matches(ward, tmp_path):
 
 
 def test_users_text_stays_text(library, tmp_path):
-    ids = ['<a b="c">&', "=1+1", "x/y", "x%2Fy", "-1"]
+    ids = ['<a b="c">&', "=1+1", "x/y", "x%2Fy", "-1", "＝1+1"]
     library.add("records", [{"id": each, "patient": "@p\x01\nq", "text": "发热"} for each in ids])
     library.export_graphs(tmp_path / "out.graphml")
     assert sorted(record for _, record in nx.read_graphml(tmp_path / "out.graphml").nodes("record")) == sorted(ids * 2)
     library.export_graphs(tmp_path, format="neo4j")
     rows = rows_of(tmp_path / "nodes.csv")
     assert len({row["id:ID"] for row in rows}) == 2 * len(ids)
-    assert not any(cell.startswith(tuple("=+-@")) or "\n" in cell for row in rows for cell in row.values())
+    assert not any(cell.startswith(tuple("=+-@＝")) or "\n" in cell for row in rows for cell in row.values())
 
 
 def test_a_failed_export_leaves_the_old_file(ward, tmp_path):

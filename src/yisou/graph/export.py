@@ -24,7 +24,8 @@ _LISTS = ("qualifiers", "history", "allergies")
 _PROPERTIES = ("record", *Node.__struct_fields__[1:])
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONTROLS = re.compile("[\x00-\x1f]")
-_ESCAPED_IN_IDS = re.compile("[%/\x00-\x20\ufffe\uffff]|^[-=+@]")
+_FORMULA_SIGNS = "-=+@＝＋－＠"
+_ESCAPED_IN_IDS = re.compile(f"[%/\x00-\x20\ufffe\uffff]|^[{_FORMULA_SIGNS}]")
 
 
 class Exported(Struct):
@@ -106,7 +107,7 @@ def _cell(value: object) -> object:
     """Neo4j reads no line break in a field by default, and a spreadsheet would run what begins like a formula."""
     if not value or not isinstance(value, str):
         return value
-    return "'" * (value[0] in "=+-@") + _CONTROLS.sub(" ", value)
+    return "'" * (value[0] in _FORMULA_SIGNS) + _CONTROLS.sub(" ", value)
 
 
 @contextmanager
