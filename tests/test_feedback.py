@@ -6,6 +6,7 @@ import pytest
 
 import yisou
 from yisou.errors import InputError
+from yisou.feedback import learner
 
 IDS = [f"d{number:02}" for number in range(14)]
 
@@ -121,6 +122,15 @@ def test_another_process_sees_new_feedback(clinic):
         for doctor, size in (("d04", 5), ("d08", 20)):
             clinic.add_feedback("doctors", crowd(doctor, size=size, rating=5))
             assert order(other)[0] == doctor
+
+
+def test_a_large_model_lags_a_little_and_a_users_own_preference_never(clinic, monkeypatch):
+    monkeypatch.setattr(learner, "ALWAYS_FRESH", 10)
+    clinic.add_feedback("doctors", crowd("d04", size=100, rating=5))
+    clinic.add_feedback("doctors", {"user": "ann", "query": "高血压", "id": "d08", "rating": 5})
+    assert (order(clinic)[1], order(clinic, user="ann")[0]) == ("d00", "d08")
+    clinic.add_feedback("doctors", crowd("d08", size=2, rating=5))
+    assert order(clinic)[:2] == ["d04", "d08"]
 
 
 def test_the_commands(clinic, cli, jsonl, tmp_path):

@@ -92,10 +92,10 @@ def _share(part: int, whole: int) -> float | None:
 
 def _disagreements(document: Corrected) -> Iterator[Disagreement]:
     name, text, hands = document.name, document.text, (document.first, document.second)
-    for spans in sorted({entity.spans for labels in hands for entity in labels.entities}):
+    for spans, entity in sorted({each.spans: each for labels in hands for each in labels.entities}.items()):
         first, second = (" / ".join(_described(labels, spans)) for labels in hands)
         if first != second:
-            yield Disagreement(name, spans[0][0], Entity(spans, "disease").text_in(text), first, second)
+            yield Disagreement(name, spans[0][0], entity.text_in(text), first, second)
     for link in sorted(document.first.links ^ document.second.links):
         first, second = (link.type * (link in labels.links) for labels in hands)
         ends = f"{link.head.text_in(text)} → {link.tail.text_in(text)}"

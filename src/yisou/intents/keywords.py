@@ -32,7 +32,7 @@ def _aspect_finder() -> tuple[re.Pattern[str], dict[str, str]]:
 
 
 def keywords_of(text: str, analyser: Analyser, reader: QueryReader) -> list[str]:
-    """None, if the text has only aspects: 怎么办 is about nothing."""
+    """Empty if the text has only aspects: 怎么办 is about nothing."""
     import rjieba
 
     conditions, rest = read_topics(text, analyser, reader)

@@ -1,5 +1,6 @@
 """The annotation loop: the machine labels, two people correct, and what they agree on joins the dictionary."""
 
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from random import Random
@@ -13,10 +14,9 @@ from yisou.errors import InputError
 from yisou.language.identifiers import blanked
 from yisou.library.bodies import open_body
 from yisou.library.dictionary import Dictionary
+from yisou.library.ids import required_key
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from yisou.evaluation.agreement import Comparison
 
 ANNOTATED = "annotations"
@@ -43,7 +43,7 @@ class Annotating(Dictionary):
         folder: str | PathLike[str],
         collection: Collection = "records",
         *,
-        ids: "Iterable[str]" = (),
+        ids: Iterable[str] = (),
         limit: int = 20,
         seed: int | None = None,
         masked: bool = True,
@@ -59,11 +59,7 @@ class Annotating(Dictionary):
         if not 0 < (len(wanted) or limit) <= MOST_DOCUMENTS:
             raise InputError(f"a round has 1 to {MOST_DOCUMENTS:,} documents")
         with self._snapshot(collection) as snapshot:
-            keys = []
-            for each in wanted:
-                if (key := snapshot.key_of(each)) is None:
-                    raise InputError(f"{collection} has no id {each!r}")
-                keys.append(key)
+            keys = [required_key(snapshot, collection, each) for each in wanted]
             if not wanted:
                 keys = sorted(snapshot.columns(EVERYTHING, ["key"])[0])
                 keys = Random(seed).sample(keys, min(limit, len(keys)))
@@ -74,7 +70,7 @@ class Annotating(Dictionary):
         for name, (document, analysis) in opened.items():
             text = as_shown(blanked(document.text, analysis.identifiers * masked))
             labelled[name] = text, labels_of(text, analysis)
-        write_round(Path(folder), labelled)
+        write_round(Path(folder).expanduser(), labelled)
         return {name: document.id for name, (document, _) in opened.items()}
 
     def compare_annotations(self, folder: str | PathLike[str]) -> "Comparison":
@@ -82,13 +78,13 @@ class Annotating(Dictionary):
         from yisou.evaluation.agreement import compare
         from yisou.library.annotation_rounds import read_round
 
-        return compare(read_round(Path(folder)))
+        return compare(read_round(Path(folder).expanduser()))
 
     def accept_annotations(self, folder: str | PathLike[str], *, dry_run: bool = False) -> Accepted:
         """Adds the new terms that both people marked, and analyses the stored documents again."""
         from yisou.library.annotation_rounds import agreed_terms, read_round
 
-        terms, notes = agreed_terms(read_round(Path(folder)), self.knowledge.analyser)
+        terms, notes = agreed_terms(read_round(Path(folder).expanduser()), self.knowledge.analyser)
         if terms and not dry_run:
             (imported,) = self._change_dictionary({ANNOTATED: terms}, extend=True)
             places = tuple(f"{term.place}:" for term in terms)

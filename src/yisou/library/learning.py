@@ -53,10 +53,8 @@ class Learning(Limiting):
                         raise InputError(f"{place}: this is feedback on {row['collection']}, not on {collection}")
                     if key_of(event.id) is not None:
                         task, keywords = read_query(event.query)
-                        yield (
-                            replace(event, id=self._stored_id(collection, event.id), task=event.task or task),
-                            keywords,
-                        )
+                        stored = replace(event, id=self._stored_id(collection, event.id), task=event.task or task)
+                        yield stored, keywords
                     elif not skip_unknown:
                         raise InputError(f"{place}: {collection} has no id {event.id!r}; see --in and --skip-unknown")
 
@@ -131,10 +129,9 @@ class Learning(Limiting):
 
     def _task_and_keywords(self, query: str) -> tuple[str, str]:
         """The task is that of `task_of`, from the same reading as the keywords."""
-        conditions, _ = read_topics(query[:_LONGEST_READ], self.knowledge.analyser, self.knowledge.reader)
-        return likeliest_topic(conditions, self.knowledge.terminology), keywords_of(
-            conditions, fold(query[:_LONGEST_READ])
-        )
+        knowledge, beginning = self.knowledge, query[:_LONGEST_READ]
+        conditions, _ = read_topics(beginning, knowledge.analyser, knowledge.reader)
+        return likeliest_topic(conditions, knowledge.terminology), keywords_of(conditions, fold(beginning))
 
     def _keeps_feedback(self) -> bool:
         return "feedback" in self._databases or (self.path / "feedback.sqlite").exists()

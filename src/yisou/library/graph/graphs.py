@@ -11,6 +11,7 @@ from yisou.errors import InputError, QueryError
 from yisou.graph.record import RecordGraph, record_graph
 from yisou.library.bodies import open_body
 from yisou.library.core import Core
+from yisou.library.ids import required_key
 from yisou.library.matching import Matcher
 
 if TYPE_CHECKING:
@@ -75,13 +76,11 @@ class Graphs(Core):
         """Any fault in the choice of records is raised at once, before a graph is asked for."""
         if ids is not None and query is not None:
             raise InputError("give either ids or a query")
-        keys = []
         if ids is None:
             matcher = Matcher(self.knowledge, snapshot)
             condition = EVERYTHING if query is None else matcher.compile(self.knowledge.reader.read(query))
             keys = sorted(snapshot.columns(condition, ["key"])[0])
-        for document_id in dict.fromkeys([ids] if isinstance(ids, str) else ids or ()):
-            if (key := snapshot.key_of(document_id)) is None:
-                raise InputError(f"{collection} has no id {document_id!r}")
-            keys.append(key)
+        else:
+            chosen = dict.fromkeys([ids] if isinstance(ids, str) else ids)
+            keys = [required_key(snapshot, collection, each) for each in chosen]
         return (record_graph(*open_body(body)) for body in snapshot.bodies(keys))
