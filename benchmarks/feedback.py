@@ -6,7 +6,6 @@ the log, so the time is that of learning and not of reading the queries. --click
 
 import argparse
 import random
-import resource
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from memory import PeakMemory
 from timing import print_table, read_corpus, seconds
 
 import yisou
@@ -59,12 +59,12 @@ def main() -> None:
                     library.add("doctors", arguments.doctors)
                 taught._feedback_log().add("doctors", simulated(taught, texts, count))
                 start = time.process_time()
-                taught.feedback_report("doctors")
+                with PeakMemory() as peak:
+                    taught.feedback_report("doctors")
                 taken = time.process_time() - start
-                peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
                 ratios = [_ratio(plain, taught, texts[:200], *each) for each in (("doctors", None), ("doctors", "u1"))]
                 ratios.append(_ratio(plain, taught, ["高血压", "糖尿病", "头晕", "失眠", "胃炎"] * 20, "search", None))
-            rows.append((f"{count:,}", f"{taken:.1f}", f"{1e6 * taken / count:.1f}", peak, *ratios))
+            rows.append((f"{count:,}", f"{taken:.1f}", f"{1e6 * taken / count:.1f}", round(peak.megabytes), *ratios))
     times = [f"{name} × without feedback" for name in ("doctors", "doctors --user", "search")]
     print_table(["Events", "Learning, CPU s", "µs an event", "Peak MB", *times], rows)
 

@@ -8,14 +8,13 @@ The log is drawn from the lexicon: one to three concepts by Zipf's law, a way of
 import argparse
 import json
 import random
-import resource
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import accumulate, islice
 from pathlib import Path
 
 import numpy as np
+from memory import PeakMemory
 from timing import print_table, read_corpus, seconds
 
 import yisou
@@ -49,10 +48,6 @@ def queries(library: yisou.Library) -> Iterator[dict[str, str]]:
         yield {"query": text, "user": f"u{choose.randrange(50_000)}"}
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def beside_scikit_learn(library: yisou.Library, log: Path, count: int) -> list[object]:
     from sklearn.cluster import DBSCAN
 
@@ -81,13 +76,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, yisou.open(Path(folder) / "data") as library:
         with (log := Path(folder) / "log.jsonl").open("w", encoding="utf-8") as file:
             file.writelines(json.dumps(row) + "\n" for row in islice(queries(library), options.queries))
-        importing, clustering = seconds(lambda: library.import_queries(log)), seconds(library.intents)
-        found, peak = library.intents(), peak_megabytes()
+        with PeakMemory() as peak:
+            importing, clustering = seconds(lambda: library.import_queries(log)), seconds(library.intents)
+        found = library.intents()
         texts = len({row["query"] for row in read_corpus(log)})
         counts = (f"{each:,}" for each in (found.queries, texts, len(found.clusters)))
         print_table(
             ["Queries", "Distinct texts", "Sub-intents", "Eps", "Import, s", "Reading and clustering, s", "Peak, MB"],
-            [[*counts, f"{found.eps:.2f}", f"{importing:.1f}", f"{clustering:.1f}", f"{peak:,.0f}"]],
+            [[*counts, f"{found.eps:.2f}", f"{importing:.1f}", f"{clustering:.1f}", f"{peak.megabytes:,.0f}"]],
         )
         print()
         print_table(
