@@ -7,6 +7,7 @@ import pytest
 import yisou
 from yisou.errors import InputError
 from yisou.feedback import learner
+from yisou.store import whole_file
 
 IDS = [f"d{number:02}" for number in range(14)]
 
@@ -100,13 +101,16 @@ def test_erased_feedback_leaves_no_trace(clinic, how):
     clinic.add_feedback("doctors", [{"user": "ann", "query": "高血压 zebra", "id": "d13", "rating": 5}])
     clinic.add_feedback("doctors", crowd("d02", rating=5))
     assert order(clinic)[:2] == ["d02", "d13"]
+    never_finished = whole_file(next((clinic.path / "cache").glob("feedback-*")))
+    with never_finished.__enter__() as draft:
+        draft.write(b"zebra")
     if how == "user":
         clinic.erase_feedback("ann")
     else:
         clinic._forget_feedback_on("doctors", ["d13"] * (how == "document"), lambda q: how == "query" and "zebra" in q)
     assert order(clinic)[:2] == ["d02", "d00"]
     assert len(list(clinic.export_feedback())) == 15
-    assert not [path for path in clinic.path.rglob("*feedback*") if b"zebra" in path.read_bytes()]
+    assert not [path for path in clinic.path.rglob("*") if path.is_file() and b"zebra" in path.read_bytes()]
 
 
 @pytest.mark.parametrize("bad", [{"rating": 9}, {"id": "nobody"}, {"user": ""}, {"dwell": -1}, {"rating": None}])

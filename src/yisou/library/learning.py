@@ -16,6 +16,7 @@ from yisou.feedback.keywords import keywords_of
 from yisou.feedback.log import SCHEMA, Log
 from yisou.intents.topics import likeliest_topic, read_topics
 from yisou.library.limiting import Limiting
+from yisou.store import erase
 from yisou.terminology import fold
 
 if TYPE_CHECKING:
@@ -122,8 +123,8 @@ class Learning(Limiting):
     def _leave_no_trace(self, erased: int) -> int:
         """Also where nothing was erased, so that running it again completes an erasure that was interrupted."""
         self._learners.clear()
-        for path in (self.path / "cache").glob("*feedback-*"):
-            path.unlink(missing_ok=True)
+        # The drafts of a killed writer too.
+        erase(list((self.path / "cache").glob("*feedback-*")))
         self._feedback_log().database.scrub()
         return erased
 

@@ -34,7 +34,7 @@ def create_folder(path: Path) -> None:
 @contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
     """A file for its owner alone. It takes the path once the block has ended, and leaves nothing if that fails."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:20]}")
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file
