@@ -106,8 +106,8 @@ class Sets:
         found = self.members(wanted[0], doubt) if wanted else self._notes.members(EVERYTHING)
         for part in wanted[1:]:
             found = self._meeting(part, found, doubt)
-        for part in sorted((each.part for each in parts if isinstance(each, Without)), key=_is_interval):
-            found -= self._meeting(part, found, doubt and Doubt(doubt.field, not doubt.benefit))
+        for excluded in sorted((each.part for each in parts if isinstance(each, Without)), key=_is_interval):
+            found -= self._meeting(excluded, found, doubt and Doubt(doubt.field, not doubt.benefit))
         return found
 
     def _meeting(self, criterion: CohortCriterion, members: Members, doubt: Doubt | None) -> Members:
