@@ -1,3 +1,4 @@
+import datetime
 import io
 import os
 import socket
@@ -10,6 +11,7 @@ import pytest
 import uvicorn
 
 from yisou.access.audit import AuditFilter
+from yisou.errors import InputError
 from yisou.web.serving import serve
 
 
@@ -129,3 +131,21 @@ def test_bad_requests_name_their_cause_and_leave_no_entry(cli, library, monkeypa
     run = cli(*words.split())
     assert run.code == 1 and cause in run.err
     assert library.accounts.all() == [account] and not library.audit.count(AuditFilter())
+
+
+@pytest.mark.parametrize("errors", ["strict", "surrogateescape"])
+def test_a_password_in_another_encoding_is_refused(cli, library, monkeypatch, errors):
+    typed = io.BytesIO("这是一个很长的中文密码啊\n".encode("gbk"))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(typed, "utf-8", errors))
+    assert "the terminal's encoding" in cli("accounts", "add", "a", "--role", "researcher").err
+    assert library.accounts.all() == []
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [("expires", datetime.datetime(2030, 1, 1)), ("departments", "心内科"), ("disabled", "no")]
+)
+def test_a_field_of_the_wrong_type_is_not_stored(library, field, value):
+    account = library.accounts.add("a", "researcher")
+    with pytest.raises(InputError, match=field):
+        library.accounts.change("a", **{field: value})
+    assert library.accounts.all() == [account]

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from yisou.access.roles import Account, Role
 from yisou.access.settings import Settings
@@ -126,6 +126,11 @@ def _changed(old: Account, **fields: Any) -> Account:
         raise InputError("an account's name is 1 to 39 letters, Chinese characters or digits, and may hold . @ - _")
     if account.role not in ("administrator", "clinician", "researcher"):
         raise InputError(f"there is no role {account.role!r}; use administrator, clinician or researcher")
+    try:
+        # One stored account that cannot be decoded would make the whole list unreadable.
+        account = msgspec.convert(asdict(account), Account)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None
     if account.departments is None:
         return account
     if account.role == "administrator":

@@ -194,9 +194,13 @@ def _day(text: str | None) -> date | None:
 
 def _password() -> str:
     """Never an option, which other users of the machine could read."""
-    if sys.stdin.isatty():
-        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
-    return sys.stdin.readline().rstrip("\r\n")
+    try:
+        if sys.stdin.isatty():
+            return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
+        # Where the locale lets bad bytes through, they would be hashed as question marks.
+        return sys.stdin.readline().rstrip("\r\n").encode().decode()
+    except UnicodeError:
+        raise InputError("the password is not valid text; check the terminal's encoding") from None
 
 
 def _line(account: Account) -> str:
