@@ -32,7 +32,8 @@ def demo(
     serve: Annotated[bool, typer.Option("--serve/--no-serve", help="In a terminal, open the web pages too.")] = True,
 ) -> None:
     """Try fictional records, consultations and doctors in the browser. Your own data folder is not touched."""
-    with TemporaryDirectory(prefix="yisou-demo-") as folder, Library(folder) as library:
+    # Windows cannot delete an index file that is still mapped.
+    with TemporaryDirectory(prefix="yisou-demo-", ignore_cleanup_errors=True) as folder, Library(folder) as library:
         added = [counted(library.add(each, DEMO_DATA / f"{each}.jsonl").added, each) for each in COLLECTIONS]
         literal = library.search('"发热"', limit=0, log=False).total
         typer.echo(f"Added {', '.join(added)}, all fictional. A keyword search finds 发热 in {literal} records.")
