@@ -90,9 +90,16 @@ def test_gbk_loses_no_character(cli, library, monkeypatch, terminal):
     assert r"白细胞12×10\u2079/L，5\u00b5g，\ud842\udfb7" in printed("search", "发热").decode("gbk")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a file's name is always text.")
+def test_json_names_a_file_whose_name_is_in_another_encoding(cli, jsonl):
+    path = jsonl([{"id": "a", "text": "发热"}], "病历.jsonl".encode("gbk").decode(errors="surrogateescape"))
+    assert json.loads(cli("add", "records", path, "--dry-run", "--json").out)["files"][0]["source"] == str(path)
+
+
 @pytest.mark.parametrize("command", ["search", "doctors", "similar", "graph show", "concepts related", "audit --text"])
-def test_an_argument_in_another_encoding_gets_one_line(loaded, command):
-    run = loaded(*command.split(), "发热".encode("gbk").decode(errors="surrogateescape"))
+@pytest.mark.parametrize("text", ["发热", "血糖>7mmol/L", "发热" * 200], ids=["short", "slash", "long"])
+def test_an_argument_in_another_encoding_gets_one_line(loaded, command, text):
+    run = loaded(*command.split(), text.encode("gbk").decode(errors="surrogateescape"))
     assert run.code == 1 and "the terminal's encoding" in run.err
 
 

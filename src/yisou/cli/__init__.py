@@ -5,7 +5,6 @@ import gc
 import os
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -65,8 +64,14 @@ def make_app(command: str | None = None) -> typer.Typer:
 def _check_encoding(words: list[str]) -> None:
     """Bytes that the locale cannot read arrive as surrogates. Only a file's name may hold them."""
     for word in words:
-        if any("\ud800" <= each <= "\udfff" for each in word) and not (os.sep in word or Path(word).exists()):
+        if any("\ud800" <= each <= "\udfff" for each in word) and not _is_path(word):
             raise InputError("an argument is not valid text; check the terminal's encoding")
+
+
+def _is_path(word: str) -> bool:
+    """Whether it or its folder exists. A slash alone does not tell, as mmol/L has one."""
+    path = word.partition("=")[2] if word.startswith("--") else word
+    return any(map(os.path.exists, (path, os.path.split(path)[0])))
 
 
 def main(arguments: list[str] | None = None) -> None:

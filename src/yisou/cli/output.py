@@ -40,7 +40,12 @@ def json_output() -> IO[bytes]:
 def print_json(value: object, **first: object) -> None:
     """One line. `first` are fields to put before those of the value."""
     plain: Any = first | msgspec.to_builtins(value) if first else value
-    json_output().write(msgspec.json.encode(plain) + b"\n")
+    try:
+        line = msgspec.json.encode(plain)
+    except UnicodeEncodeError:
+        # A file's name may hold bytes that the locale cannot read.
+        line = json.dumps(msgspec.to_builtins(plain), ensure_ascii=False).encode(errors=_ESCAPE)
+    json_output().write(line + b"\n")
 
 
 def plain(text: object) -> str:
