@@ -12,7 +12,7 @@ with atheris.instrument_imports(include=["yisou"]):
     import yisou
     from yisou.language.identifiers import blanked
     from yisou.language.word_lists import DATA, word_lists
-    from yisou.library.entries import make_entry
+    from yisou.library.entries import make_batch
     from yisou.library.knowledge import built_in_knowledge
     from yisou.query.criteria import FIELD_WORDS, LINK_WORDS, STATUS_PREFIXES
 
@@ -50,7 +50,7 @@ def note(data: bytes) -> None:
     for each in (*analysis.mentions, *analysis.measurements):
         assert 0 <= each.start < each.end <= len(text), text
         assert each.text == masked[each.start : each.end], text
-    make_entry(KNOWLEDGE, "records", yisou.Document(id="a", text=text))
+    make_batch(KNOWLEDGE, "records", [yisou.Document(id="a", text=text)])
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from timing import print_table, read_corpus
 
 import yisou
-from yisou.library.entries import make_entry
+from yisou.library.entries import make_batch
 from yisou.library.knowledge import built_in_knowledge
 
 LENGTHS = (100_000, 1_000_000)
@@ -38,7 +38,7 @@ def main() -> None:
         for length in LENGTHS:
             document = yisou.Document(id="a", text=(text * (length // len(text) + 1))[:length])
             start = time.process_time()
-            make_entry(knowledge, "records", document)
+            make_batch(knowledge, "records", [document])
             taken.append(time.process_time() - start)
         rows.append((name, *(f"{each:.2f}" for each in taken), f"{taken[1] / taken[0]:.1f}"))
     print_table(("Note", *(f"{length:,} characters, s" for length in LENGTHS), "ratio"), rows)

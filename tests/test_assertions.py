@@ -59,6 +59,7 @@ CASES = """
 有[高血压|family]家族史。
 [糖尿病|absent,relative]家族史（-）。
 母亲发现患儿[皮疹|present]。
+母亲发现患有[乳腺癌|family]。
 既往[胃溃疡|present,past]，现[腹痛|present]。
 3年前行[阑尾切除术|present,past]，2天前[呕吐|present]。
 2月前出现[咳嗽|present]。

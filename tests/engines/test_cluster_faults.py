@@ -14,7 +14,7 @@ from yisou.engine.opensearch.client import ClusterError
 from yisou.engine.opensearch.layout import operation
 from yisou.engine.opensearch.rebuilding import replacing
 from yisou.engine.opensearch.writing import change_of
-from yisou.library.entries import make_entry
+from yisou.library.entries import make_batch
 
 
 def fevers(*ids):
@@ -103,7 +103,7 @@ def test_importers_at_once_lose_nothing(bound, other):
 def test_a_write_that_was_overtaken_is_a_change_of_the_generations_in_between(bound):
     cluster = bound._cluster
     index = cluster._index("records")
-    address, fields = change_of(make_entry(bound.knowledge, "records", yisou.Document(id="slow", text="发热")))
+    address, fields = change_of(make_batch(bound.knowledge, "records", [yisou.Document(id="slow", text="发热")])[0])
     with index.ticket() as ticket:
         bound.add("records", fevers("quick"))
         with cluster.snapshot("records") as snapshot:
@@ -164,7 +164,7 @@ def test_a_rebuild_that_is_overtaken_changes_nothing(bound, other):
 
 def test_a_write_never_creates_an_index(bound):
     with pytest.raises(ClusterError, match="has no index"), bound._writer("records") as writer:
-        writer.put(make_entry(bound.knowledge, "records", yisou.Document(id="a", text="发热")))
+        writer.put(make_batch(bound.knowledge, "records", [yisou.Document(id="a", text="发热")])[0])
         stale = bound._cluster._index("records")
         stale.client.call("DELETE", stale.name)
     with pytest.raises(ClusterError):

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from datetime import date
 from operator import itemgetter
 
-from yisou.language.analysis import Analysis, Measurement, Mention, Relation, Span
+from yisou.language.analysis import Analysis, Mention, Relation, Section
 from yisou.language.assertions import AssertionReader
 from yisou.language.identifiers import blanked, find_identifiers
 from yisou.language.measurements import find_measurements
 from yisou.language.medication import add_purposes, read_medication
 from yisou.language.mentions import MentionBuilder
+from yisou.language.passage import Passage
 from yisou.language.person import find_person
 from yisou.language.phrases import PhraseReader
 from yisou.language.relations import RelationReader
-from yisou.language.scanner import Scan, Scanner
-from yisou.language.scope import Scopes
+from yisou.language.relatives import mark_relatives
+from yisou.language.scanner import Cue, Scan, Scanner, Term
 from yisou.language.sections import find_sections
 from yisou.language.senses import Candidates, SenseChooser
 from yisou.language.timeline import Timeline
@@ -42,38 +43,44 @@ class Analyser:
         terminology, folded = self.terminology, fold(text)
         if identifiers := find_identifiers(folded, map(fold, known), self.scanner):
             text, folded = blanked(text, identifiers), blanked(folded, identifiers)
-        terms, cues = scan = self.scanner.scan(folded)
+        scan = self.scanner.scan(folded)
         relatives_are_patients = consultation and _opens_with_relative(scan, folded)
-        builder = MentionBuilder(text, folded, SenseChooser(text, folded, terms, self._candidates), terminology)
-        phrases, timeline = PhraseReader(text, folded, terminology), Timeline(text, folded, written)
         sections = find_sections(folded)
-        all_mentions: list[Mention] = []
-        measurements: list[Measurement] = []
+        # Each stage runs over all sections before the next, so that its code stays in the processor's cache.
+        scans = [_within(section, scan, folded) for section in sections]
+        builder = MentionBuilder(text, folded, SenseChooser(text, folded, scan.terms, self._candidates), terminology)
+        built = [builder.build(terms, section.name) for section, (terms, _) in zip(sections, scans, strict=True)]
+        phrases, passages = PhraseReader(text, folded, terminology), []
+        for section, (terms, cues), own in zip(sections, scans, built, strict=True):
+            phrases.read(terms, cues, own, section.name)
+            passages.append(Passage(text, folded, section, cues, own, terminology))
+        denials = [denial for passage in passages for denial in AssertionReader(passage).read()]
+        for passage in passages:
+            mark_relatives(passage, relatives_are_patients)
+        timeline = Timeline(text, folded, written)
+        for passage in passages:
+            timeline.read(passage)
+        for passage in passages:
+            read_medication(passage)
+        measurements = [measurement for passage in passages for measurement in find_measurements(passage)]
+        mentions: list[Mention] = []
         relations: list[Relation] = []
-        denials: list[Span] = []
-        for section in sections:
-            own_terms = terms[
-                bisect_left(terms, section.start, key=_START) : bisect_left(terms, section.end, key=_START)
-            ]
-            # The 建议 of 出院建议 is no cue.
-            body = folded.find(section.heading[-1], section.start) + 1 if section.heading else section.start
-            own_cues = cues[bisect_left(cues, body, key=_START) : bisect_left(cues, section.end, key=_START)]
-            mentions = builder.build(own_terms, section.name)
-            phrases.read(own_terms, own_cues, mentions, section.name)
-            scopes = Scopes(folded, section.end, own_cues, mentions, terminology)
-            denials += AssertionReader(text, folded, section, own_cues, mentions, scopes, terminology).read(
-                relatives_are_patients
-            )
-            timeline.read(section, own_cues, mentions, scopes)
-            read_medication(text, folded, section, own_cues, mentions, scopes)
-            measurements += find_measurements(text, folded, section, mentions, terminology)
-            relations += RelationReader(folded, section, own_cues, mentions, scopes, terminology).read(
-                len(all_mentions)
-            )
-            all_mentions += mentions
-        add_purposes(all_mentions, relations)
+        for passage in passages:
+            relations += RelationReader(passage).read(len(mentions))
+            mentions += passage.mentions
+        add_purposes(mentions, relations)
         person = find_person(folded, relatives_are_patients)
-        return Analysis(sections, all_mentions, measurements, relations, person, denials, identifiers)
+        return Analysis(sections, mentions, measurements, relations, person, denials, identifiers)
+
+
+def _within(section: Section, scan: Scan, folded: str) -> tuple[list[Term], list[Cue]]:
+    terms, cues = scan
+    # The 建议 of 出院建议 is no cue.
+    body = folded.find(section.heading[-1], section.start) + 1 if section.heading else section.start
+    return (
+        terms[bisect_left(terms, section.start, key=_START) : bisect_left(terms, section.end, key=_START)],
+        cues[bisect_left(cues, body, key=_START) : bisect_left(cues, section.end, key=_START)],
+    )
 
 
 def _opens_with_relative(scan: Scan, folded: str) -> bool:

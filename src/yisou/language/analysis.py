@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from yisou.terminology import Category, ConceptType
 
@@ -15,6 +16,7 @@ Sex = Literal["男", "女"]
 Span = tuple[int, int]
 
 _START = attrgetter("start")
+_PLAIN = frozenset((str, int, float, bool, type(None)))
 AFFIRMED = ("present", "conditional")
 
 
@@ -22,7 +24,8 @@ class Value(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Stored as a bare array, to be small and quick to load."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: _plain(getattr(self, name)) for name in self.__struct_fields__}
+        fields = asdict(self)
+        return fields | {name: _plain(value) for name, value in fields.items() if type(value) not in _PLAIN}
 
 
 def _plain(value: object) -> object:

@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
 
-from yisou.language.analysis import Flag, Measurement, Mention, Section
+from yisou.language.analysis import Flag, Measurement, Mention
+from yisou.language.passage import Passage
 from yisou.language.results import Quantity, flag_of, in_own_unit, quantity_after, worded_result_after
 from yisou.patterns import deferred
 from yisou.terminology import Terminology
@@ -18,13 +19,11 @@ _SENTENCE_END = deferred(r"[。;\n]")
 _WORDS_AFTER_NAME: dict[str, Flag] = {"升高": "high", "增高": "high", "增多": "high", "降低": "low", "减少": "low"}
 
 
-def find_measurements(
-    text: str, folded: str, section: Section, mentions: list[Mention], terminology: Terminology
-) -> list[Measurement]:
+def find_measurements(passage: Passage) -> list[Measurement]:
     """The results in one section. Each takes the assertion and time of the mention that names it."""
-    concepts = terminology.concepts
-    found = list(_blood_pressures(text, folded, section, mentions, terminology))
-    for mention in mentions:
+    text, folded, terminology = passage.text, passage.folded, passage.terminology
+    concepts, found = terminology.concepts, list(_blood_pressures(passage))
+    for mention in passage.mentions:
         if mention.category == "test":
             measure = concepts[mention.concept].measure
             written = quantity_after(folded, mention.end) if measure else None
@@ -87,10 +86,9 @@ def _measurement(
     )
 
 
-def _blood_pressures(
-    text: str, folded: str, section: Section, mentions: list[Mention], terminology: Terminology
-) -> Iterator[Measurement]:
+def _blood_pressures(passage: Passage) -> Iterator[Measurement]:
     """Pairs such as 168/102. Their unit alone is enough, since histories often leave out the name: 最高180/100mmHg."""
+    text, folded, section, terminology = passage.text, passage.folded, passage.section, passage.terminology
     for lower in _PRESSURES.finditer(folded, section.start, section.end):
         if not (upper := _SYSTOLIC.search(folded, max(0, lower.start() - 14), lower.start())):
             continue
@@ -99,7 +97,7 @@ def _blood_pressures(
         named = _NAMED_PRESSURE.search(before)
         if int(upper[1]) <= int(lower[1]) or not (named or (lower[3] and not _OTHER_PRESSURE.search(before))):
             continue
-        context = _context(folded, section, mentions, start)
+        context = _context(passage, start)
         start -= len(named[0]) if named else 0
         for concept, match in (("收缩压", upper), ("舒张压", lower)):
             measure = terminology.concepts[concept].measure
@@ -113,10 +111,10 @@ def _blood_pressures(
                     yield _measurement(text, context, start, concept, value, quantity, terminology)
 
 
-def _context(folded: str, section: Section, mentions: list[Mention], position: int) -> Mention:
+def _context(passage: Passage, position: int) -> Mention:
     """The mention that says whose pressure it is, and when: the last one in the sentence that is not denied."""
-    at = bisect_right(mentions, position, key=attrgetter("end"))
-    last = mentions[at - 1] if at else None
+    folded, section, at = passage.folded, passage.section, bisect_right(passage.ends, position)
+    last = passage.mentions[at - 1] if at else None
     if last and last.assertion not in ("absent", "possible") and not _SENTENCE_END.search(folded, last.end, position):
         return last
     return Mention(

@@ -6,8 +6,7 @@ from msgspec.structs import replace
 
 from yisou.language.analysis import Medication, Mention, Relation, Section
 from yisou.language.durations import LENGTH, NUMBER
-from yisou.language.scanner import Cue
-from yisou.language.scope import Scopes
+from yisou.language.passage import Passage
 from yisou.language.word_lists import any_of, word_lists
 from yisou.patterns import deferred
 
@@ -39,14 +38,13 @@ _CLAUSE = deferred(r"[^,;。\n(]*$")
 _LONGEST_DETAILS = 48
 
 
-def read_medication(
-    text: str, folded: str, section: Section, cues: list[Cue], mentions: list[Mention], scopes: Scopes
-) -> None:
+def read_medication(passage: Passage) -> None:
     """Gives each affirmed drug of a section its `medication`, in place."""
+    text, folded, section, mentions = passage.text, passage.folded, passage.section, passage.mentions
     drugs = [at for at, mention in enumerate(mentions) if mention.category == "drug"]
     if not drugs:
         return
-    statuses = _statuses(folded, section, cues, mentions, scopes)
+    statuses = _statuses(passage)
     for at, following in zip(drugs, [*drugs[1:], None], strict=True):
         drug = mentions[at]
         if not drug.affirmed and statuses.get(at) != "stopped":
@@ -72,34 +70,33 @@ def add_purposes(mentions: list[Mention], relations: list[Relation]) -> None:
             mentions[relation.head] = replace(drug, medication=purposeful)
 
 
-def _statuses(
-    folded: str, section: Section, cues: list[Cue], mentions: list[Mention], scopes: Scopes
-) -> dict[int, Literal["current", "stopped"]]:
+def _statuses(passage: Passage) -> dict[int, Literal["current", "stopped"]]:
+    folded, mentions = passage.folded, passage.mentions
     statuses: dict[int, Literal["current", "stopped"]] = {}
 
     def drugs_in(start: int, end: int) -> list[int]:
-        return [at for at in scopes.between(start, end) if mentions[at].category == "drug"]
+        return [at for at in passage.between(start, end) if mentions[at].category == "drug"]
 
     def last_named(position: int) -> list[int]:
         """The drugs last listed in the sentence."""
         earlier = drugs_in(max(position - 80, folded.rfind("。", max(0, position - 80), position)), position)
         return (
-            [at for at in scopes.before(mentions[earlier[-1]].end) if mentions[at].category == "drug"]
+            [at for at in passage.before(mentions[earlier[-1]].end) if mentions[at].category == "drug"]
             if earlier
             else []
         )
 
-    for at, (start, end, role) in enumerate(cues):
+    for at, (start, end, role) in enumerate(passage.cues):
         if role not in ("give", "switch", "halt"):
             continue
-        named = drugs_in(end, scopes.clause_end(at))
+        named = drugs_in(end, passage.clause_end(at))
         at_once = (
             bool(named)
             and mentions[named[0]].start <= end + _NEAR
             and ")" not in folded[end : mentions[named[0]].start]
         )
         if role == "halt":
-            if _has_happened(folded, start, section):
+            if _has_happened(folded, start, passage.section):
                 objectless = _OBJECTLESS.match(folded, start) or (
                     folded.endswith("耐受", 0, end) and drugs_in(start - 1, start)
                 )

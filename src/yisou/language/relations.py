@@ -1,20 +1,20 @@
 """Finds the links that a sentence states, from the categories of two mentions, the cue and their distance."""
 
-import re
 from bisect import bisect_right
 
-from yisou.language.analysis import Mention, Relation, RelationType, Section
-from yisou.language.scanner import Cue
-from yisou.language.scope import Scopes
+from yisou.language.analysis import Mention, Relation, RelationType
+from yisou.language.durations import LENGTH
+from yisou.language.passage import Passage
 from yisou.patterns import deferred
-from yisou.terminology import Terminology
 
 HALVING_DISTANCE = 120
 """A link across this many characters has half the weight of its cue."""
 
 _PROBLEMS = ("disease", "symptom")
 _TREATMENTS = ("drug", "procedure")
+_CAUSES = _PROBLEMS + _TREATMENTS
 _REPORTED = frozenset(("test", "procedure"))
+_LINKABLE = ("present", "conditional", "possible")
 _MOST_LINKED = 12
 _LOOK_BACK = 80
 _REPORT_OPENS = deferred(
@@ -22,23 +22,18 @@ _REPORT_OPENS = deferred(
     "(:|示|提示|显示|回示|回报|发现|可见|见|证实|考虑|诊断|符合)"
 )
 _REPORT_ENDS = frozenset(("give", "perform", "because", "advise", "switch", "halt", "patient"))
+# What may stand between a cause and 导致, short of another subject: 服用阿司匹林3年，导致胃出血.
+_CAUSE_TRAILS = deferred(rf"(?:治疗|过量|{LENGTH})?后?,? ?(?:从而|进而|继而|最终|而)?")
+_NOT_TAKEN = deferred(r"[不无未没停]")
 _AFTER_TREATMENT = deferred(r"[^,;。]{0,10}(?:后|期间|过程中|时)[^;。,]{0,6},?(?:患者|即|随即)?$")
 
 
 class RelationReader:
     """Reads one section."""
 
-    def __init__(
-        self,
-        folded: str,
-        section: Section,
-        cues: list[Cue],
-        mentions: list[Mention],
-        scopes: Scopes,
-        terminology: Terminology,
-    ) -> None:
-        self._folded, self._start, self._cues, self._mentions = folded, section.start, cues, mentions
-        self._scopes, self._terminology = scopes, terminology
+    def __init__(self, passage: Passage) -> None:
+        self._passage, self._folded, self._cues = passage, passage.folded, passage.cues
+        self._mentions, self._terminology = passage.mentions, passage.terminology
         self._found: dict[tuple[RelationType, int, int], tuple[float, str]] = {}
         self._explained: set[int] = set()
 
@@ -47,8 +42,8 @@ class RelationReader:
         if len(self._mentions) < 2:
             return []
         for at, (start, end, role) in enumerate(self._cues):
-            if rule := _RULES.get(role):
-                rule(self, at, start, end)
+            if role in _RULES:
+                _RULES[role](self, at, start, end)
         concepts = self._terminology.concepts
         for at, mention in enumerate(self._mentions):
             if mention.category in _REPORTED and mention.assertion == "present":
@@ -57,24 +52,24 @@ class RelationReader:
         return [Relation(kind, offset + head, offset + tail, *link) for (kind, head, tail), link in self._found.items()]
 
     def _among(self, targets: range, types: tuple[str, ...]) -> list[int]:
-        mentions = self._mentions
-        wanted = ("present", "conditional", "possible")
-        return [at for at in targets if mentions[at].category in types and mentions[at].assertion in wanted][
-            :_MOST_LINKED
-        ]
+        mentions, found = self._mentions, []
+        for at in targets:
+            if mentions[at].category in types and mentions[at].assertion in _LINKABLE:
+                found.append(at)
+        return found[:_MOST_LINKED]
 
     def _after(self, at: int, types: tuple[str, ...]) -> list[int]:
-        return self._among(self._scopes.between(self._cues[at][1], self._scopes.clause_end(at)), types)
+        return self._among(self._passage.clause(at), types)
 
     def _earlier(self, position: int, types: tuple[str, ...]) -> list[int]:
         """The mentions of these types earlier in the sentence."""
-        window = max(self._start, position - _LOOK_BACK)
+        window = max(self._passage.section.start, position - _LOOK_BACK)
         last = self._folded.rfind
         start = max(window, last("。", window, position), last(";", window, position), last("\n", window, position))
-        return self._among(self._scopes.between(start, position)[::-1], types)[::-1]
+        return self._among(self._passage.between(start, position)[::-1], types)[::-1]
 
     def _last_list(self, candidates: list[int]) -> list[int]:
-        listed = self._scopes.before(self._mentions[candidates[-1]].end) if candidates else ()
+        listed = self._passage.before(self._mentions[candidates[-1]].end) if candidates else ()
         return [at for at in candidates if at in listed]
 
     def _link(self, kind: RelationType, heads: list[int], tails: list[int], strength: float, cue: str) -> None:
@@ -105,14 +100,14 @@ class RelationReader:
     def _because(self, at: int, start: int, end: int) -> None:
         if not (problems := self._after(at, _PROBLEMS)):
             return
-        stop, stopped = self._scopes.sentence_end(end), False
+        stop, stopped = self._passage.sentence_end(end), False
         for later in range(at + 1, len(self._cues)):
             cue_start, _, role = self._cues[later]
             if cue_start >= stop or role in ("because", "diagnose", "appear", "ago", "now", "shows"):
                 stop = min(stop, cue_start)
                 break
             stopped |= role == "halt"
-        following, cue = self._scopes.between(self._mentions[problems[-1]].end, stop), self._folded[start:end]
+        following, cue = self._passage.between(self._mentions[problems[-1]].end, stop), self._folded[start:end]
         treatments = self._among(following, _TREATMENTS)
         if stopped:
             halted = [
@@ -125,7 +120,7 @@ class RelationReader:
         self._explained.update(treatments)
 
     def _given(self, at: int, start: int, end: int) -> None:
-        targets = self._scopes.between(end, self._scopes.clause_end(at))
+        targets = self._passage.clause(at)
         if not targets or not (problems := self._earlier(start, _PROBLEMS)):
             return
         cue, nearest = self._folded[start:end], self._last_list(problems)
@@ -151,14 +146,14 @@ class RelationReader:
             self._treat(at, start, end)
             return
         treatments = self._last_list(self._earlier(start, _TREATMENTS))
-        if not treatments or re.search("[不无未没停]", self._folded[self._mentions[treatments[-1]].start - 3 : start]):
+        if not treatments or _NOT_TAKEN.search(self._folded, max(0, self._mentions[treatments[-1]].start - 3), start):
             return
-        named = self._among(self._scopes.between(self._mentions[treatments[-1]].end, start), _PROBLEMS)
+        named = self._among(self._passage.between(self._mentions[treatments[-1]].end, start), _PROBLEMS)
         problems = named or self._earlier(self._mentions[treatments[0]].start, ("symptom",))
         self._link("improves", treatments, problems, 0.9 if named else 0.6, self._folded[start:end])
 
     def _appear(self, at: int, start: int, end: int) -> None:
-        if self._folded[start:end] in ("诉", "自诉") or not self._scopes.between(start - 20, start):
+        if self._folded[start:end] in ("诉", "自诉") or not self._passage.between(start - 20, start):
             return
         treatments = self._last_list(self._earlier(start, _TREATMENTS))
         if treatments and _AFTER_TREATMENT.match(self._folded, self._mentions[treatments[-1]].end, start):
@@ -166,12 +161,13 @@ class RelationReader:
                 self._link("causes", treatments, self._after(at, _PROBLEMS), 0.6, "后" + self._folded[start:end])
 
     def _cause(self, at: int, start: int, end: int) -> None:
-        causes = self._among(self._scopes.before(start), _PROBLEMS + _TREATMENTS)
-        if causes:
-            effects = self._after(at, _PROBLEMS) or self._last_list(
-                self._earlier(self._mentions[causes[0]].start, _PROBLEMS)
-            )
-            self._link("causes", causes, effects, 1.0, self._folded[start:end])
+        effects, cue = self._after(at, _PROBLEMS), self._folded[start:end]
+        if causes := self._among(self._passage.before(start), _CAUSES):
+            effects = effects or self._last_list(self._earlier(self._mentions[causes[0]].start, _PROBLEMS))
+            self._link("causes", causes, effects, 1.0, cue)
+        elif effects and (causes := self._last_list(self._earlier(start, _CAUSES))):
+            if _CAUSE_TRAILS.fullmatch(self._folded, self._mentions[causes[-1]].end, start):
+                self._link("causes", causes, effects, 0.8, cue)
 
     def _diagnose(self, at: int, start: int, end: int) -> None:
         if diseases := self._after(at, ("disease",)):
@@ -191,7 +187,7 @@ class RelationReader:
             if cue_start >= stop or role in _REPORT_ENDS or self._folded.startswith(("门诊", "急诊"), cue_start):
                 stop = min(stop, cue_start)
                 break
-        targets = self._scopes.between(end, stop)
+        targets = self._passage.between(end, stop)
         for later in targets:
             other = self._mentions[later]
             if other.category == "test" and not self._terminology.concepts[other.concept].measure:

@@ -19,9 +19,9 @@ _SPECIMENS = {
     "大便": "粪",
     "粪便": "粪",
 }
-# A sentence's end closes a specimen's results, and its name may open them: 脑脊液：葡萄糖2.1mmol/L.
-_SPECIMEN_CHANGE = deferred(rf"[。\n]|({'|'.join(_SPECIMENS)})(?:检查|检验|化验|结果)?(?::|示|提示)")
-_SENTENCE_END = deferred(r"[。\n]")
+# A specimen's name may open its results, and a sentence's end closes them: 脑脊液：葡萄糖2.1mmol/L.
+_SPECIMEN_HEADING = deferred(rf"({'|'.join(_SPECIMENS)})(?:检查|检验|化验|结果)?(?::|示|提示)")
+_SPECIMEN_CHANGE = deferred(rf"[。\n]|{_SPECIMEN_HEADING.pattern}")
 _AFTER_NUMBER = deferred(r"[\d.] ?$")
 _SYSTOLIC = deferred(r"[ :]*\d{2,3} ?/")
 _DOSE = deferred(r"片|针|注射液| ?\d+(?:\.\d+)? ?(?:m?g|片|克)")
@@ -49,15 +49,13 @@ class SenseChooser:
         self.candidates, self._terminology = candidates, candidates.terminology
         self._specimen: str | None = None
         self._specimen_at = 0
-        self._names_a_specimen = any(name in folded for name in _SPECIMENS)
+        self._has_specimen_heading = bool(_SPECIMEN_HEADING.search(folded))
 
     def choose(self, start: int, end: int, word: Word) -> Concept | None:
         free, bound, by_specimen, by_value = self.candidates[word.senses, word.bound]
-        if self._names_a_specimen:
+        if self._specimen or self._has_specimen_heading:
             if changes := _SPECIMEN_CHANGE.findall(self._folded, self._specimen_at, start):
                 self._specimen = _SPECIMENS.get(changes[-1])
-        elif self._specimen and _SENTENCE_END.search(self._folded, self._specimen_at, start):
-            self._specimen = None
         self._specimen_at = start
         chosen = self._by_specimen(end, free, bound) if by_specimen else None
         if by_value and not chosen:

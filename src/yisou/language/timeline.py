@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from yisou.language.analysis import Mention, Section, Timing
 from yisou.language.durations import LENGTH, days
+from yisou.language.passage import Passage
 from yisou.language.scanner import Cue
-from yisou.language.scope import Scopes
 from yisou.language.sections import DIAGNOSES
 from yisou.patterns import deferred
 
@@ -57,7 +57,8 @@ class Timeline:
         # Without a date of its own, a note was written no earlier than the last full date in it.
         self._latest = today or max((day for match, day in self._dates if match["day"]), default=None)
 
-    def read(self, section: Section, cues: list[Cue], mentions: list[Mention], scopes: Scopes) -> None:
+    def read(self, passage: Passage) -> None:
+        section, cues, mentions = passage.section, passage.cues, passage.mentions
         if section.name in _PAST_SECTIONS or section.within == "既往史":
             for at, mention in enumerate(mentions):
                 mentions[at] = replace(mention, historical=True, history_cue=section.heading or section.name)
@@ -68,10 +69,10 @@ class Timeline:
             if moment.past or moment.days_ago or moment.onset:
                 limit = min(moments[number + 1].end if number + 1 < len(moments) else section.end, moment.end + 400)
                 stop = _TIME_END.search(self._folded, moment.end, limit)
-                self._place(mentions, scopes.between(moment.end, stop.start() if stop else limit), moment)
+                self._place(mentions, passage.between(moment.end, stop.start() if stop else limit), moment)
         for start, end, role in cues:
             if role == "past-after":
-                for at in scopes.before(start):
+                for at in passage.before(start):
                     if not mentions[at].historical and not (
                         section.name in DIAGNOSES and mentions[at].category == "disease" and self._folded[start] == "术"
                     ):
@@ -82,7 +83,7 @@ class Timeline:
             if any_old and "陈旧" in mention.text and not mention.historical:
                 mentions[at] = replace(mention, historical=True, history_cue="陈旧")
             if mention.category in _MAY_LAST and folded[mention.end : mention.end + 1] in _LASTING_STARTS:
-                self._read_duration(mention.end, mentions, scopes)
+                self._read_duration(mention.end, passage)
 
     def _moments(self, section: Section, cues: list[Cue]) -> list[_Moment]:
         text, folded, moments = self._text, self._folded, []
@@ -133,10 +134,11 @@ class Timeline:
             elif timing:
                 mentions[at] = replace(mention, timing=timing)
 
-    def _read_duration(self, position: int, mentions: list[Mention], scopes: Scopes) -> None:
+    def _read_duration(self, position: int, passage: Passage) -> None:
         if match := _LASTING.match(self._folded, position):
+            mentions = passage.mentions
             length, written = days(match), self._text[match.start("count") : match.end()]
-            for at in scopes.before(position):
+            for at in passage.before(position):
                 earlier = mentions[at].timing
                 timing = Timing(written, None, length, self._counted_back(length))
                 mentions[at] = replace(

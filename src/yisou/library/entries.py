@@ -52,23 +52,25 @@ def known_identifiers(document: Document) -> list[str]:
     return [each for each in (document.name, number, document.patient, document.visit, *others) if each]
 
 
-def make_entry(knowledge: "Knowledge", collection: str, document: Document) -> Entry:
-    analysis = analyse(knowledge, collection, document)
-    filled = completed(document, analysis)
-    patient = ("patient", document.patient) if document.patient else ("document", document.id)
-    return Entry(
-        document.id,
-        pack_body(document, analysis, knowledge.needs),
-        pack_digest(_digest(filled, analysis)),
-        knowledge.indexer.terms(filled, analysis),
-        knowledge.indexer.numbers(filled, analysis),
-        searchable_texts(document.text, analysis.denials),
-        _group_key(*patient),
-        _group_key("visit", document.patient or "", document.visit)
-        if document.visit
-        else _group_key("document", document.id),
-        document.date.toordinal() if document.date else NO_DAY,
-    )
+def make_batch(knowledge: "Knowledge", collection: str, documents: list[Document]) -> list[Entry]:
+    """Each step runs over all of them before the next, so that its tables stay in the processor's cache."""
+    analyses = [analyse(knowledge, collection, document) for document in documents]
+    filled = [*map(completed, documents, analyses)]
+    bodies = [pack_body(*each, knowledge.needs) for each in zip(documents, analyses, strict=True)]
+    terms = [*map(knowledge.indexer.terms, filled, analyses)]
+    return [
+        Entry(
+            document.id,
+            body,
+            pack_digest(_digest(document, analysis)),
+            own_terms,
+            knowledge.indexer.numbers(document, analysis),
+            searchable_texts(document.text, analysis.denials),
+            *_group_keys(document),
+            document.date.toordinal() if document.date else NO_DAY,
+        )
+        for document, analysis, body, own_terms in zip(filled, analyses, bodies, terms, strict=True)
+    ]
 
 
 def pack_digest(digest: Digest) -> bytes:
@@ -89,6 +91,14 @@ def _digest(document: Document, analysis: Analysis) -> Digest:
     return Digest(
         concepts, hundredths, document.sex, document.age, document.department, document.patient, document.visit
     )
+
+
+def _group_keys(document: Document) -> tuple[int, int]:
+    """Of its patient and its visit. Where it names none, it stands alone."""
+    alone = "document", document.id
+    patient = ("patient", document.patient) if document.patient else alone
+    visit = ("visit", document.patient or "", document.visit) if document.visit else alone
+    return _group_key(*patient), _group_key(*visit)
 
 
 def _group_key(*names: str) -> int:

@@ -8,7 +8,7 @@ import msgspec
 
 from yisou.documents import Document
 from yisou.engine import Entry
-from yisou.library.entries import make_entry
+from yisou.library.entries import make_batch
 from yisou.library.knowledge import Knowledge
 from yisou.library.workers import on_all_cores
 
@@ -23,7 +23,7 @@ def make_entries(knowledge: Knowledge, collection: str, documents: Iterable[Docu
     batches = _batches(documents)
     first = list(islice(batches, _BATCHES_WORTH_WORKERS))
     if len(first) < _BATCHES_WORTH_WORKERS:
-        yield from (make_entry(knowledge, collection, document) for batch in first for document in batch)
+        yield from (entry for batch in first for entry in make_batch(knowledge, collection, batch))
         return
     for packed in on_all_cores(partial(_worker, knowledge.compiled, collection), chain(first, batches)):
         yield from _read_entries(packed)
@@ -43,4 +43,4 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
 
 def _worker(compiled: bytes, collection: str) -> Callable[[list[Document]], bytes]:
     knowledge = Knowledge.load(compiled)
-    return lambda documents: msgspec.msgpack.encode([make_entry(knowledge, collection, each) for each in documents])
+    return lambda documents: msgspec.msgpack.encode(make_batch(knowledge, collection, documents))

@@ -1,8 +1,8 @@
-"""How far a cue reaches, forwards along its clause or backwards along a list."""
+"""A section as it is being read, and how far a cue reaches in it: forwards along its clause or back along a list."""
 
 from bisect import bisect_right
 
-from yisou.language.analysis import Mention
+from yisou.language.analysis import Mention, Section
 from yisou.language.gaps import gap_between
 from yisou.language.scanner import Cue
 from yisou.patterns import deferred
@@ -30,16 +30,23 @@ _PASSES = frozenset(
     ("past", "past-after", "condition", "ago", "label", "treat", "relative", "family-after", "discussed")
 )
 _PROBLEMS = ("disease", "symptom", "risk", "allergy")
+_LISTED = (*_PROBLEMS, "anatomy", "procedure")
 
 
-class Scopes:
-    """The scopes in one section, whose mentions are in order of their ends."""
+class Passage:
+    """`text` and `folded` are the whole document's. The mentions are in order of their ends, which stay put."""
 
     def __init__(
-        self, folded: str, end: int, cues: list[Cue], mentions: list[Mention], terminology: Terminology
+        self,
+        text: str,
+        folded: str,
+        section: Section,
+        cues: list[Cue],
+        mentions: list[Mention],
+        terminology: Terminology,
     ) -> None:
-        self._folded, self._end, self._cues, self._mentions = folded, end, cues, mentions
-        self._terminology = terminology
+        self.text, self.folded, self.section, self.cues, self.mentions = text, folded, section, cues, mentions
+        self.terminology = terminology
         self.ends = [mention.end for mention in mentions]
 
     def between(self, start: int, end: int) -> range:
@@ -47,16 +54,16 @@ class Scopes:
         return range(bisect_right(self.ends, start), bisect_right(self.ends, end))
 
     def sentence_end(self, position: int) -> int:
-        limit = min(self._end, position + LONGEST_SCOPE)
-        match = _SENTENCE_END.search(self._folded, position, limit)
+        limit = min(self.section.end, position + LONGEST_SCOPE)
+        match = _SENTENCE_END.search(self.folded, position, limit)
         return match.start() if match else limit
 
-    def follows_at_once(self, position: int, start: int) -> bool:
-        return start <= position or bool(_AT_ONCE.fullmatch(self._folded, position, start))
+    def _follows_at_once(self, position: int, start: int) -> bool:
+        return start <= position or bool(_AT_ONCE.fullmatch(self.folded, position, start))
 
     def clause_end(self, at: int, over_commas: bool = False) -> int:
         """Where the scope of the cue at this index ends: with its clause, or at a word such as 伴 or 但."""
-        cues, folded = self._cues, self._folded
+        cues, folded = self.cues, self.folded
         start = position = cues[at][1]
         end = self._punctuation(start)
         for later in range(at + 1, len(cues)):
@@ -66,15 +73,19 @@ class Scopes:
             if role in _PASSES or self._is_inside_mention(cue_start) or self._is_in_item(start, cue_start, cue_end):
                 continue
             # 未再出现, 否认患有: a verb that comes at once belongs to the cue.
-            runs_on = position - start < _LONGEST_CUE_RUN and self.follows_at_once(position, cue_start)
+            runs_on = position - start < _LONGEST_CUE_RUN and self._follows_at_once(position, cue_start)
             if not runs_on or folded[cue_start] in "但而":
                 return cue_start
             position = cue_end
         return self._end_of_list(start, end, folded[start - 2 : start] == "否认") if over_commas else end
 
+    def clause(self, at: int, over_commas: bool = False) -> range:
+        """The mentions in the scope of the cue at this index."""
+        return self.between(self.cues[at][1], self.clause_end(at, over_commas))
+
     def _is_in_item(self, start: int, cue_start: int, cue_end: int) -> bool:
         """Whether a cue is only a character of a listed item: 压榨感、心悸 and 潮热、午后低热."""
-        folded = self._folded
+        folded = self.folded
         listed = folded[cue_start:cue_end] == "后" and any(
             mark in folded[max(start, cue_start - 4) : cue_start] for mark in "、及无"
         )
@@ -82,10 +93,10 @@ class Scopes:
 
     def _is_inside_mention(self, position: int) -> bool:
         at = bisect_right(self.ends, position)
-        return at < len(self.ends) and self._mentions[at].start < position
+        return at < len(self.ends) and self.mentions[at].start < position
 
     def _punctuation(self, start: int) -> int:
-        folded, limit = self._folded, min(self._end, start + LONGEST_SCOPE)
+        folded, limit = self.folded, min(self.section.end, start + LONGEST_SCOPE)
         position, depth = start, 0
         while match := _CLAUSE_END.search(folded, position, limit):
             at, mark = match.start(), match[0][0]
@@ -99,7 +110,7 @@ class Scopes:
                     return at
             elif mark == " ":
                 last = bisect_right(self.ends, at) - 1
-                ends_term = last >= 0 and self.ends[last] == at > start and self._mentions[last].category != "anatomy"
+                ends_term = last >= 0 and self.ends[last] == at > start and self.mentions[last].category != "anatomy"
                 if ends_term and folded[position : position + 1] not in "、及和与或等":
                     return at
             elif not (mark == ":" and at == start) and not (depth and mark in ",:"):
@@ -111,7 +122,7 @@ class Scopes:
 
         That is sure if it closes with 等 or 史, or if a denial follows. Otherwise only items of one body system go on.
         """
-        folded, mentions, ends = self._folded, self._mentions, self.ends
+        folded, mentions, ends = self.folded, self.mentions, self.ends
         at = bisect_right(ends, end)
         if not at or ends[at - 1] <= start or ends[at - 1] < end - 1 or mentions[at - 1].category not in _PROBLEMS:
             return end
@@ -119,7 +130,7 @@ class Scopes:
         akin = True
         while position < start + LONGEST_SCOPE and folded[position : position + 1] in (",", " "):
             before, edge = mentions[at - 1], position + 1
-            while at < len(ends) and mentions[at].category in (*_PROBLEMS, "anatomy", "procedure"):
+            while at < len(ends) and mentions[at].category in _LISTED:
                 if mentions[at].start > edge and not _BARE_GAP.fullmatch(folded, edge, mentions[at].start):
                     break
                 edge, at = ends[at], at + 1
@@ -136,7 +147,7 @@ class Scopes:
         return sure
 
     def _akin(self, first: Mention, second: Mention) -> bool:
-        terminology = self._terminology
+        terminology = self.terminology
         one, other = (terminology.concepts[mention.concept] for mention in (first, second))
         if second.text.endswith(("差", "少", "佳")):
             return False
@@ -145,7 +156,7 @@ class Scopes:
 
     def before(self, position: int, whole_list: bool = True) -> range:
         """The mention that ends just before a position, with those listed before it."""
-        folded, mentions = self._folded, self._mentions
+        folded, mentions = self.folded, self.mentions
         stop = bisect_right(self.ends, position)
         if not stop or position - self.ends[stop - 1] > 12:
             return range(0)
