@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from yisou.documents import Document
 from yisou.graph.weights import mention_weight
 from yisou.language import Analysis, Assertion, Measurement, Mention
+from yisou.terminology.compounds import label
 
 T = TypeVar("T")
 PERSON = "person"
@@ -109,7 +110,7 @@ def mention_spoke(mention: Mention) -> Spoke:
         entity_id(mention),
         "M" if mention.category == "drug" else "N",
         mention.category,
-        _name(mention),
+        label(mention.sense),
         mention.concept,
         mention.assertion,
         mention.historical,
@@ -159,11 +160,6 @@ def _standing(mention: Mention) -> str:
     return RELATIVE_DENIES if mention.relative and mention.assertion == "absent" else PERSON_EDGES[mention.assertion]
 
 
-def _name(mention: Mention) -> str:
-    head, _, site = mention.sense.partition("@")
-    return site + head
-
-
 def _first(values: Iterable[T | None]) -> T | None:
     return next(filter(None, values), None)
 
@@ -191,6 +187,8 @@ def _whole_person(document: Document, mentions: Sequence[Mention]) -> Node:
         person_node(document),
         patient=document.patient,
         date=document.date.isoformat() if document.date else None,
-        history=tuple(dict.fromkeys(_name(each) for each in own if each.historical and each.category != "allergy")),
-        allergies=tuple(dict.fromkeys(_name(each) for each in own if each.category == "allergy")),
+        history=tuple(
+            dict.fromkeys(label(each.sense) for each in own if each.historical and each.category != "allergy")
+        ),
+        allergies=tuple(dict.fromkeys(label(each.sense) for each in own if each.category == "allergy")),
     )

@@ -1,16 +1,14 @@
 """Finds what could identify someone in a text: names, ID, phone and record numbers, and addresses."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from daachorse import MATCH_KIND_LEFTMOST_LONGEST, CharwiseDoubleArrayAhoCorasick
 
 from yisou.language.analysis import Span
-from yisou.language.names import HAN, NameReader
+from yisou.language.names import HAN, NO_LABEL, NameReader
 from yisou.language.scanner import Scanner
-from yisou.language.word_lists import any_of, word_lists
+from yisou.language.word_lists import word_lists
 from yisou.patterns import deferred
 from yisou.terminology import fold
 
@@ -20,7 +18,8 @@ _MOST_REPEATED = 200
 _LONGEST_PLACE = 24
 _TRIGGERS = ("name label", "number label", "address label", "birth label", "person", "introduction", "title", "street")
 
-_COLON = r"(?:[】\]]? *:|】) *"
+_COLON = deferred(r"(?:[】\]]? *:|】) *")
+_ADDRESS = deferred(rf"(?:{_COLON.pattern}|(?={HAN}{{1,8}}[省市县区镇乡村路街]))((?:{NO_LABEL}[^\s,。;【]){{2,80}})")
 _LABELLED_NUMBER = deferred(r"[】\]为是]?[ :(]*((?=[a-z+_-]{0,20}\d)[a-z\d+_-]{2,40}(?: \d{4}\b)*)")
 _BIRTH = deferred(r"[】\]]?[ :]*(\d{4}[\d年月日./-]{0,7})")
 _HOUSE = deferred(r"[a-z]?\d{1,5}(?:号楼?|[弄组栋幢队])(?:[\da-z-]{1,5}(?:号楼?|[栋幢室楼层]|单元)?){0,4}")
@@ -32,30 +31,15 @@ _DATE = deferred(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d\d){0,3}")
 _OF_A_VALUE = deferred(r"[a-zμ/%×]|[.:-]\d")
 
 
-class _Tables(NamedTuple):
-    automaton: CharwiseDoubleArrayAhoCorasick
-    roles: list[list[str]]
-    colon: re.Pattern[str]
-    address: re.Pattern[str]
-
-
 @cache
-def _tables() -> _Tables:
+def _triggers() -> tuple[CharwiseDoubleArrayAhoCorasick, list[list[str]]]:
     lists = word_lists("identifiers")
     roles: dict[str, list[str]] = {"姓 名": ["name label"], "姓  名": ["name label"], "@": ["mail"]}
     for role in _TRIGGERS:
         for word in lists[role]:
             roles.setdefault(word, []).append(role)
     roles |= {mark + sex: ["sex"] for mark in " ,(" for sex in "男女"}
-    labels = any_of(word for name, words in lists.items() if name.endswith("label") for word in words)
-    return _Tables(
-        CharwiseDoubleArrayAhoCorasick(list(roles), MATCH_KIND_LEFTMOST_LONGEST),
-        list(roles.values()),
-        deferred(_COLON),
-        deferred(
-            rf"(?:{_COLON}|(?={HAN}{{1,8}}[省市县区镇乡村路街]))((?:(?!{labels}{HAN}{{0,3}} ?:)[^\s,。;【]){{2,80}})"
-        ),
-    )
+    return CharwiseDoubleArrayAhoCorasick(list(roles), MATCH_KIND_LEFTMOST_LONGEST), list(roles.values())
 
 
 def find_identifiers(folded: str, known: Iterable[str], scanner: Scanner) -> list[Span]:
@@ -98,19 +82,19 @@ def blanked(text: str, spans: Iterable[Span], blank: str = MASK) -> str:
 
 
 def _triggered(text: str, names: NameReader) -> Iterator[Span]:
-    tables = _tables()
-    for start, end, index in tables.automaton.find(text):
+    automaton, roles = _triggers()
+    for start, end, index in automaton.find(text):
         # The id of BID is no label.
         if text[start].isalpha() and text[start].isascii() and "a" <= text[start - 1 : start] <= "z":
             continue
-        for role in tables.roles[index]:
+        for role in roles[index]:
             match = None
             if role == "person" or role == "introduction":
                 yield from names.after(end, role)
             elif role == "title" or role == "sex":
                 yield from names.before(start, role)
             elif role == "name label":
-                if colon := tables.colon.match(text, end):
+                if colon := _COLON.match(text, end):
                     yield from names.listed(colon.end(), certain="姓" in text[start:end] or text[start] == "名")
             elif role == "street":
                 if (house := _HOUSE.match(text, end)) and (
@@ -121,7 +105,7 @@ def _triggered(text: str, names: NameReader) -> Iterator[Span]:
                 found = _MAIL.finditer(text, max(start - 64, 0), end + 72)
                 yield from (each.span() for each in found if each.start() < start < each.end())
             else:
-                value = tables.address if role == "address label" else _BIRTH if role == "birth label" else None
+                value = _ADDRESS if role == "address label" else _BIRTH if role == "birth label" else None
                 match = (value or _LABELLED_NUMBER).match(text, end)
             if match:
                 yield match.span(1)

@@ -1,9 +1,11 @@
 """Reads the patient's sex and age, passing over other people's and over ages at past events (24岁结婚)."""
 
 import re
+from itertools import chain
 
 from yisou.language.analysis import Person, Sex
 from yisou.language.durations import NUMBER, number
+from yisou.language.word_lists import word_lists
 from yisou.patterns import deferred
 
 AGE = (
@@ -43,11 +45,10 @@ _OTHER_PERSON = deferred(r"父|母|爸|妈|兄|哥|姐|弟|妹|配偶|丈夫|妻
 _GROUP = deferred(
     rf"(?:患者|病人|系|为)(?:系|为|是)?,?({'|'.join(AGE_GROUPS)})(?![性期])|({'|'.join(AGE_GROUPS)})(?:[男女]|患者|病人)"
 )
-_SEX_WORDS: dict[str, Sex] = dict.fromkeys(("孕妇", "产妇", "初产妇", "经产妇"), "女")
-_ASKED_FOR: dict[str, Sex] = dict.fromkeys(
-    ("妈", "母亲", "奶奶", "外婆", "姥姥", "老婆", "妻子", "女儿", "女朋友"), "女"
-)
-_ASKED_FOR |= dict.fromkeys(("爸", "父亲", "爷爷", "外公", "姥爷", "老公", "丈夫", "儿子", "男朋友"), "男")
+_PEOPLE = word_lists("people")
+_SEX_WORDS: dict[str, Sex] = dict.fromkeys(_PEOPLE["female patient"], "女")
+_ASKED_FOR: dict[str, Sex] = dict.fromkeys(_PEOPLE["female relative"], "女")
+_ASKED_FOR |= dict.fromkeys(_PEOPLE["male relative"], "男")
 _RELATIVES_AGE = deferred(rf"(?:{'|'.join(_ASKED_FOR)})(?:,|现在|才|刚|快|已经|都)*{AGE}(?<![天日])(?![前后来时]|余前)")
 _BARE_AGE = deferred(r"(?:^|[(,]|本人|我)[男女]性?[, ]+(?P<bare>\d{1,2})(?=[,。) ]|$)")
 _OPENING = 160
@@ -67,25 +68,24 @@ def find_person(folded: str, relatives_are_patients: bool) -> Person:
         words = _SEX_WORDS | _ASKED_FOR if relatives_are_patients else _SEX_WORDS
         sex = min(((opening.find(word), sex) for word, sex in words.items() if word in opening), default=(0, None))[1]
     if age is None:
-        for match in (*_LABELLED_AGE.finditer(opening), *_OPENING_AGE.finditer(opening)):
-            if relatives_are_patients or not _OTHER_PERSON.search(
-                opening, max(0, match.start() - 8), match.start() + 1
-            ):
-                # 孩子3天没大便 gives a duration.
-                if match.groupdict().get("bare"):
-                    age = float(match["bare"])
-                elif not match["days"] or "龄" in match[0]:
-                    age = age_in_years(match)
-                else:
-                    continue
-                break
-    if age is None and (
-        told := (relatives_are_patients and _RELATIVES_AGE.search(opening)) or _BARE_AGE.search(opening)
-    ):
-        age = float(told["bare"]) if "bare" in told.groupdict() else age_in_years(told)
+        age = _opening_age(opening, relatives_are_patients)
     group = _GROUP.search(folded) if any(word in folded for word in AGE_GROUPS) else None
     age_group = AGE_GROUPS[group[1] or group[2]] if group else "儿童" if "患儿" in folded else None
     return Person(sex, age if age is not None and age <= OLDEST else None, age_group)
+
+
+def _opening_age(opening: str, relatives_are_patients: bool) -> float | None:
+    for match in chain(_LABELLED_AGE.finditer(opening), _OPENING_AGE.finditer(opening)):
+        anothers = _OTHER_PERSON.search(opening, max(0, match.start() - 8), match.start() + 1)
+        # 孩子3天没大便 gives a duration.
+        if (relatives_are_patients or not anothers) and (not match["days"] or "龄" in match[0]):
+            return _age_or_bare(match)
+    told = (relatives_are_patients and _RELATIVES_AGE.search(opening)) or _BARE_AGE.search(opening)
+    return _age_or_bare(told) if told else None
+
+
+def _age_or_bare(match: re.Match[str]) -> float:
+    return float(bare) if (bare := match.groupdict().get("bare")) else age_in_years(match)
 
 
 def _stated(folded: str) -> tuple[Sex | None, float | None]:

@@ -32,12 +32,17 @@ _NOT_A_DRUG = deferred(
     r"每次|[一二两三四半几数多大小斑胸平切照摄图拍阅影]$|^[一二两三四半几]|中药|西药|相关|口服|其他|上述|此"
 )
 _NEXT_STEP = deferred(r"术?(?: ?[+(] ?[^,。;\n\"]{0,6}|、)")
+_NO_OPERATION = deferred(r"(?<=[技学艺])|术[式者口程语]")
 _OPENS_OPERATION = ("行", '"', "+", "(")
 _DENIAL_INSIDE = deferred(r"无|未(?!来)见?|没(?!有?来)有?|不(?![佳好振来])")
 _SKIN_TEST = deferred(r'["类]?(?:皮试|皮肤试验)[:为 ]*(?P<positive>阳性|\(\+|过敏)?')
+_UP_TO_ALLERGY = deferred(r'["类等药物及其他均有皮试 ]{0,6}')
+_AFTER_ALLERGY = deferred(r'(?:史|药物|原)?[:(为】][ 有对"]*')
+_BETWEEN_ALLERGENS = deferred(r'[、,及和" ]+')
 _READ_FURTHER = frozenset(("procedure", "allergy", "drug"))
 _LONGEST_NAME = 9
 _LONGEST_OPERATION = 24
+_end = attrgetter("end")
 
 
 @cache
@@ -49,9 +54,6 @@ def _frames() -> dict[str, list[tuple[str, re.Pattern[str]]]]:
         for opener in words[:cut]:
             frames.setdefault(opener, []).append((name, rest))
     return frames
-
-
-_end = attrgetter("end")
 
 
 class PhraseReader:
@@ -80,15 +82,16 @@ class PhraseReader:
                 elif mentions[at].category == "drug" and (test := _SKIN_TEST.match(self._folded, mentions[at].end)):
                     # A skin test is no use of the drug, and a positive one is an allergy to it.
                     drug = mentions[at]
-                    allergy = self._mention(
-                        drug.start, drug.end, self._terminology.compose(drug.sense, "过敏"), section
-                    )
-                    mentions[at] = allergy if test["positive"] else replace(drug, assertion="hypothetical", cue="皮试")
+                    tested = replace(drug, assertion="hypothetical", cue="皮试")
+                    mentions[at] = self._allergy_to(drug, drug.end) if test["positive"] else tested
         self._join_operations(mentions)
 
     def _mention(self, start: int, end: int, sense: str, section: str) -> Mention:
         concept = self._terminology.concepts[self._terminology.nearest_concept(sense)]
         return Mention(start, end, self._text[start:end], concept.type, concept.category, concept.id, sense, section)
+
+    def _allergy_to(self, drug: Mention, end: int) -> Mention:
+        return self._mention(drug.start, end, self._terminology.compose(drug.sense, "过敏"), drug.section)
 
     def _read_frame(self, start: int, end: int, mentions: list[Mention], section: str) -> None:
         for name, rest in _frames()[self._folded[start:end]]:
@@ -115,11 +118,7 @@ class PhraseReader:
             return
         folded, previous = self._folded, mentions[at - 1] if at else None
         if senses == ("手术",):
-            if folded[end : end + 1] in ("式", "者", "口", "程", "语") or folded[start - 1 : start] in (
-                "技",
-                "学",
-                "艺",
-            ):
+            if _NO_OPERATION.match(folded, start):
                 return
             if previous and previous.end == start and previous.category in ("procedure", "test"):
                 mentions[at - 1] = replace(previous, end=end, text=self._text[previous.start : end])
@@ -209,24 +208,16 @@ class PhraseReader:
         edge, other = allergy.start, at - 1
         while other >= 0 and mentions[other].category == "drug":
             drug = mentions[other]
-            gap = folded[drug.end : edge]
-            if not (
-                re.fullmatch(r'["类等药物及其他均有皮试 ]{0,6}', gap) or gap_between(folded, drug.end, edge) == "list"
-            ):
+            if not (_UP_TO_ALLERGY.fullmatch(folded, drug.end, edge) or gap_between(folded, drug.end, edge) == "list"):
                 break
-            mentions[other] = self._mention(
-                drug.start, allergy.end, self._terminology.compose(drug.sense, "过敏"), drug.section
-            )
+            mentions[other] = self._allergy_to(drug, allergy.end)
             edge, other = drug.start, other - 1
         if other < at - 1 and allergy.sense in ("过敏", "药物过敏"):
             del mentions[at]
             return
         edge, other = allergy.end, at + 1
         while other < len(mentions) and (drug := mentions[other]).category == "drug":
-            gap = folded[edge : drug.start]
-            if not re.fullmatch(r'(?:史|药物|原)?[:(为】][ 有对"]*' if other == at + 1 else r'[、,及和" ]+', gap):
+            if not (_AFTER_ALLERGY if other == at + 1 else _BETWEEN_ALLERGENS).fullmatch(folded, edge, drug.start):
                 break
-            mentions[other] = self._mention(
-                drug.start, drug.end, self._terminology.compose(drug.sense, "过敏"), drug.section
-            )
+            mentions[other] = self._allergy_to(drug, drug.end)
             edge, other = drug.end, other + 1

@@ -6,19 +6,12 @@ from yisou.language.results import in_own_unit, quantity_after
 from yisou.language.scanner import Term
 from yisou.language.units import is_own_unit
 from yisou.language.vocabulary import Word
+from yisou.language.word_lists import word_lists
 from yisou.patterns import deferred
 from yisou.terminology import Concept, Terminology
 from yisou.terminology.concept import CATEGORIES
 
-_SPECIMENS = {
-    "脑脊液": "脑脊液",
-    "胸水": "胸腹水",
-    "腹水": "胸腹水",
-    "尿液": "尿",
-    "小便": "尿",
-    "大便": "粪",
-    "粪便": "粪",
-}
+_SPECIMENS = {name: specimen for specimen, names in word_lists("specimens").items() for name in names}
 # A specimen's name may open its results, and a sentence's end closes them: 脑脊液：葡萄糖2.1mmol/L.
 _SPECIMEN_HEADING = deferred(rf"({'|'.join(_SPECIMENS)})(?:检查|检验|化验|结果)?(?::|示|提示)")
 _SPECIMEN_CHANGE = deferred(rf"[。\n]|{_SPECIMEN_HEADING.pattern}")

@@ -22,6 +22,7 @@ from yisou.language import Analysis
 from yisou.library.bodies import document_as_added, open_body
 from yisou.library.core import Core
 from yisou.library.doctors_schedules import UnreadSchedules
+from yisou.library.ids import required_key
 from yisou.library.sources import Preview, Query, Read, Source, given_twice, preview_sources, read_sources
 from yisou.store import FORMAT_VERSION
 
@@ -180,9 +181,7 @@ class Keeping(Core):
 
     def get(self, collection: Collection, document_id: str) -> tuple[Document, Analysis]:
         with self._snapshot(collection) as snapshot:
-            if (key := snapshot.key_of(document_id)) is None:
-                raise InputError(f"{collection} has no id {document_id!r}")
-            return open_body(next(snapshot.bodies([key])))
+            return open_body(next(snapshot.bodies([required_key(snapshot, collection, document_id)])))
 
     def count(self, collection: Collection) -> int:
         with self._snapshot(collection) as snapshot:

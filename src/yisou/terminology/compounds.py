@@ -18,6 +18,11 @@ def split_compound(sense: str) -> tuple[str, str] | None:
     return (site, head) if at else None
 
 
+def label(sense: str) -> str:
+    """As a reader would write it: 结节@肾上腺 is 肾上腺结节."""
+    return "".join(split_compound(sense) or sense)
+
+
 def find_definitions(concepts: Mapping[str, Concept]) -> dict[str, str]:
     """Maps each compound id that has a name of its own to the listed concept."""
     sites: dict[str, str] = {}
