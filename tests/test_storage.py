@@ -112,3 +112,9 @@ def test_workers_give_the_same_entries_in_order(library, monkeypatch):
     alone = entries()
     monkeypatch.setattr(parallel, "_BATCH_CHARACTERS", 200)
     assert entries() == alone
+
+
+def test_patients_whose_ids_differ_only_in_a_blank_are_kept_apart(library):
+    patients = ["a b", "a_b", "a  b", "a%20b", "张 三"]
+    library.add("records", [{"id": f"r{at}", "patient": each, "text": "咳嗽"} for at, each in enumerate(patients)])
+    assert [library.ids_of_patient("records", each) for each in patients] == [[f"r{at}"] for at in range(5)]

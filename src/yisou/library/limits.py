@@ -121,8 +121,8 @@ class Masked(Within):
             case Contains():
                 return AllOf((condition, Not(self._only_in_identifiers(condition))))
             case Has(term):
-                name, _, value = term.partition("=")
-                if value and name in ("patient", "visit"):
+                name, value = terms.field_in(term)
+                if value and name in terms.ID_FIELDS:
                     real = self._pseudonyms.reveal(value)
                     return _NOTHING if real is None else Has(terms.field_term(name, real))
                 if value and (name == "title" or (name == "region" and len(value) > _LONGEST_REGION)):

@@ -44,11 +44,9 @@ class Reviewing(Limiting):
         with self._snapshot("records") as snapshot:
             key = required_key(snapshot, "records", record_id)
             patient = open_digest(snapshot.digests([key])[0][1]).patient
-            # The index may spell two patients alike, and leaves out a very long name.
-            alike = AnyOf((Keys((key,)), Has(field_term("patient", patient)))) if patient else Keys((key,))
-            owners, days, keys = snapshot.columns(alike, ["patient", "day", "key"])
-            own = owners[keys.index(key)]
-            dated = sorted((day, each) for owner, day, each in zip(owners, days, keys, strict=True) if owner == own)
+            # The index leaves out a very long patient id, but never the record itself.
+            theirs = AnyOf((Keys((key,)), Has(field_term("patient", patient)))) if patient else Keys((key,))
+            dated = sorted(zip(*snapshot.columns(theirs, ["day", "key"]), strict=True))
             notes = []
             for (day, _), (name, packed) in zip(dated, snapshot.digests([key for _, key in dated]), strict=True):
                 digest, date = open_digest(packed), datetime.date.fromordinal(day) if day else None

@@ -140,7 +140,7 @@ def _field_terms(document: Document, analysis: Analysis) -> list[str]:
         if (value := getattr(document, name)) and len(value) <= 256:
             found += [
                 terms.field_term(name),
-                terms.field_term(name, value if name in ("patient", "visit") else fold(value)),
+                terms.field_term(name, value if name in terms.ID_FIELDS else fold(value)),
             ]
     if document.department and (standard := standard_department(document.department)):
         found.append(terms.field_term("department", standard))

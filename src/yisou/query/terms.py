@@ -1,4 +1,12 @@
-"""The spelling of index terms, shared by the code that writes them and the code that asks for them."""
+"""The spelling of index terms, shared by the code that writes them and the code that asks for them.
+
+A record has about 2,000 terms. They are ASCII, which passes between processes and into an index with no conversion.
+"""
+
+from base64 import urlsafe_b64encode
+from functools import lru_cache
+from hashlib import blake2b
+from urllib.parse import quote, unquote
 
 from yisou.language.analysis import Flag, RelationType
 from yisou.language.sections import SECTION_NAMES
@@ -7,8 +15,9 @@ from yisou.query.criteria import EVERYWHERE, Scope, Status
 # A mention gets the first tier whose least weight it reaches. Each is worth more than all of those below it.
 TIERS = ((0.9, 0.4), (0.65, 0.2), (0.55, 0.1))
 BASE_SCORE = 0.3
+ID_FIELDS = ("patient", "visit")
 
-_SECTIONS = ("", *dict.fromkeys(SECTION_NAMES.values()))
+_SECTIONS = {name: f"s{number}" for number, name in enumerate(dict.fromkeys(("", *SECTION_NAMES.values())))}
 _STATUSES: dict[Status, str] = {
     "affirmed": "+",
     "denied": "!",
@@ -22,14 +31,17 @@ _STATUSES: dict[Status, str] = {
 }
 
 
+@lru_cache(1 << 16)
 def _token(text: str) -> str:
-    return "_".join(text.split())
+    """A 72-bit hash. Among a hundred million texts, the odds that any two share one are one in a million."""
+    return urlsafe_b64encode(blake2b(text.encode(errors="surrogatepass"), digest_size=9).digest()).decode()
 
 
 def places(section: str, within: str, historical: bool) -> tuple[str, ...]:
     """The scopes that a mention is indexed under: the whole record, and its section's past or present."""
     time = "p" if historical else "n"
-    return ("", section + time, within + time) if within else ("", section + time)
+    own = "", _SECTIONS[section] + time
+    return (*own, _SECTIONS[within] + time) if within else own
 
 
 def places_of(scope: Scope) -> tuple[str, ...]:
@@ -37,7 +49,7 @@ def places_of(scope: Scope) -> tuple[str, ...]:
     if scope == EVERYWHERE:
         return ("",)
     times = {"past": "p", "now": "n", None: "pn"}[scope.time]
-    return tuple(name + time for name in scope.sections or _SECTIONS for time in times)
+    return tuple(_SECTIONS[name] + time for name in scope.sections or _SECTIONS for time in times)
 
 
 def finding_term(place: str, status: Status, sense: str) -> str:
@@ -54,7 +66,7 @@ def flag_term(place: str, test: str, flag: Flag) -> str:
 
 def number_name(place: str, test: str, comparator: str | None = None) -> str:
     """Results such as <0.01 are kept apart from exact ones."""
-    return f"{place}{comparator or '='}{test}"
+    return f"{place}{comparator or '='}{_token(test)}"
 
 
 def link_term(kind: RelationType, head: str, tail: str) -> str:
@@ -63,7 +75,14 @@ def link_term(kind: RelationType, head: str, tail: str) -> str:
 
 def field_term(name: str, value: str = "") -> str:
     """With no value, it says that the field is known."""
-    return f"{name}={'_'.join(value.split())}"
+    exact = value if name in ID_FIELDS else " ".join(value.split())
+    return f"{name}={quote(exact, errors='surrogatepass')}"
+
+
+def field_in(term: str) -> tuple[str, str]:
+    """The name and value of a `field_term`. Any other term has no value."""
+    name, _, value = term.partition("=")
+    return name, unquote(value, errors="surrogatepass")
 
 
 def identifier_terms(text: str, *, pairs: bool = False) -> list[str]:

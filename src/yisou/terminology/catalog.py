@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from msgspec import Struct
 
 from yisou.errors import InputError
-from yisou.terminology.compounds import compound_id, find_definitions, label, may_take_site, split_compound
+from yisou.terminology.compounds import compound_id, find_definitions, may_take_site, split_compound
 from yisou.terminology.concept import Concept
 from yisou.terminology.folding import fold
 
@@ -79,8 +79,6 @@ class Terminology:
         """The ways in which a sense is a site and a head."""
         split = split_compound(sense)
         return [split] if split else self._parts.get(sense, [])
-
-    label = staticmethod(label)
 
     def inherited(self, concept_id: str, field: str) -> tuple[str, ...]:
         """The values of a list field such as `departments`, or else those of the nearest ancestor with any."""
