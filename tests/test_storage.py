@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 import yisou
-from yisou.engine.tantivy_index import IndexWriter
+from yisou.engine.tantivy_writer import IndexWriter
 from yisou.library import parallel
 
 

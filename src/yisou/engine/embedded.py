@@ -13,7 +13,9 @@ from shutil import disk_usage, rmtree
 from yisou.engine.conditions import EVERYTHING, Condition
 from yisou.engine.port import Boost, Column, Entry, Found, Prepare, Snapshot, Writer
 from yisou.engine.tantivy_files import damaged_files
-from yisou.engine.tantivy_index import WRITER_HEAP_BYTES, IndexView, IndexWriter, TantivyIndex
+from yisou.engine.tantivy_index import WRITER_HEAP_BYTES, TantivyIndex
+from yisou.engine.tantivy_view import IndexView
+from yisou.engine.tantivy_writer import IndexWriter
 from yisou.errors import FolderError
 from yisou.store import Database, create_folder
 from yisou.store.documents import SCHEMA, DocumentTables

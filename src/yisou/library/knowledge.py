@@ -27,7 +27,7 @@ _SOURCES = (
     "language/**/*.txt",
     "language/*.py",
     "engine/conditions.py",
-    "engine/tantivy_index.py",
+    "engine/tantivy_writer.py",
     "graph/weights.py",
     "query/facts.py",
     "query/indexing.py",

@@ -26,17 +26,17 @@ class Needs(NamedTuple):
 
     def mentions(self, signatures: bytes) -> list[int]:
         """The positions of those that are needed, and of a few more."""
-        # As one long integer, a shift and an AND test one bit of every signature at once.
-        every, found = int.from_bytes(signatures, "little"), 0
-        lowest_bits = int.from_bytes(b"\1\0\0\0\0\0\0\0" * (len(signatures) // 8), "little")
+        # With one byte of each signature in a long integer, a shift and an AND test one bit of them all at once.
+        count, found = len(signatures) // 8, 0
+        lowest_bits = int.from_bytes(b"\1" * count)
         for bits in self.masks:
             passing = lowest_bits
             for bit in bits:
-                passing &= every >> bit
+                passing &= int.from_bytes(signatures[bit // 8 :: 8]) >> bit % 8
             found |= passing
-        flags, positions, at = found.to_bytes(len(signatures), "little"), [], -1
+        flags, positions, at = found.to_bytes(count), [], -1
         while (at := flags.find(1, at + 1)) >= 0:
-            positions.append(at // 8)
+            positions.append(at)
         return positions
 
 
