@@ -96,8 +96,6 @@ def searches(library: yisou.Library, peer: Peer, texts: list[str], seed: int) ->
 def likenesses(library: yisou.Library, stored: Path, cases: list[str], messages: list[str]) -> list[Feature]:
     texts = [row["text"] for row in read_corpus(stored)]
     peers = {"tantivy BM25": tantivy_peer(texts, words), "bm25s": bm25s_peer(texts, words, "numba")}
-    for collection in ("consultations", "records"):
-        library.prepare_similar(collection)
     messages = sorted(messages, key=len)
     # A long-running process has loaded numba.
     time_each(library.similar, texts[:120])
@@ -138,31 +136,35 @@ def timed(feature: Feature, library: yisou.Library, client: Client) -> list[obje
     return [feature.name, python, f"{http.median_ms:.1f}", f"{command.median_ms:.0f}", "; ".join(ratios)]
 
 
+def fill(options: argparse.Namespace, size: int, folder: Path, peer: Path) -> None:
+    """Each step is a process of its own, so that its memory is its own."""
+    steps: list[tuple[str, str, list[object], Path]] = []
+    for kind in ("records", "consultations"):
+        source = corpus(options, kind, size, options.seed)
+        if kind == "records":
+            steps.append((kind, "tantivy on words", [sys.executable, HERE / "search.py", source, peer], peer))
+        steps.append((kind, "yisou add", [*YISOU, "add", kind, source, "--data", folder], folder))
+        steps.append((kind, "first yisou similar", [*YISOU, "similar", "头痛", "--in", kind, "--data", folder], folder))
+    rows, text_bytes = [], {}
+    for kind, name, command, target in steps:
+        if kind not in text_bytes:
+            texts = read_corpus(corpus(options, kind, size, options.seed))
+            text_bytes[kind] = sum(len(row["text"].encode()) for row in texts)
+        wall, cpu, peak, *disk = footprint(command, target, options.work / f"{name} {kind}-{size}.json")
+        costs = f"{size / wall:,.0f}", f"{1000 * cpu / size:.2f}", f"{peak / 1e6:,.0f}"
+        rows.append((kind, name, *costs, *(f"{each / text_bytes[kind]:.2f}" for each in disk)))
+    print_table(("Collection", "Step", "A second", "CPU ms each", "Peak MB", "Disk ÷ text", "At its peak"), rows)
+
+
 def measure(options: argparse.Namespace, size: int, cases: list[str], messages: list[str]) -> None:
-    records, folder = corpus(options, "records", size, options.seed), options.work / f"records-{size}"
-    peer = options.work / f"peer-{size}"
-    imports = {
-        "tantivy on words": footprint([sys.executable, HERE / "search.py", records, peer], peer),
-        "yisou": footprint([*YISOU, "add", "records", records, "--data", folder], folder),
-    }
-    text_bytes = sum(len(row["text"].encode()) for row in read_corpus(records))
-    print(f"\n### {size:,} records\n")
-    print_table(
-        ("Import", "Records/s", "CPU ms a record", "Peak MB", "Disk ÷ text"),
-        (
-            (name, f"{size / wall:,.0f}", f"{1000 * cpu / size:.2f}", f"{peak / 1e6:,.0f}", f"{disk / text_bytes:.2f}")
-            for name, (wall, cpu, peak, disk) in imports.items()
-        ),
-    )
+    folder, peer = options.work / f"folder-{size}", options.work / f"peer-{size}"
+    print(f"\n### {size:,} documents\n")
+    fill(options, size, folder, peer)
     with yisou.open(folder) as library:
         features = searches(library, Peer(peer), cases, options.seed)
         library.add("doctors", options.doctors)
         features.append(Feature("doctors", messages[:120], library.doctors, ["doctors"], post("doctors"), {}))
-        if size <= options.most_similar:
-            consultations = corpus(options, "consultations", size, options.seed)
-            if not library.count("consultations"):
-                library.add("consultations", consultations)
-            features += likenesses(library, consultations, cases, messages)
+        features += likenesses(library, corpus(options, "consultations", size, options.seed), cases, messages)
         with server(library) as address, closing(Client(*address)) as client:
             print()
             header = "Median ms", "Python", "HTTP", "Command", "Peer, and its time ÷ Python's"
@@ -176,7 +178,6 @@ def main() -> None:
     parser.add_argument("make_corpus", type=Path)
     parser.add_argument("doctors", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--most-similar", type=int, default=1_000_000, help="leave `similar` out above this size")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--work", type=Path)
     parser.add_argument("--peer-python", help="one with medspaCy, to time the analysis beside it")
