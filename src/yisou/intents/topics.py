@@ -11,6 +11,7 @@ from yisou.query.criteria import Criterion, Field, Finding, Leaf, Without, Words
 from yisou.query.reading import QueryReader
 from yisou.query.syntax import LONGEST_QUERY
 from yisou.terminology import Terminology, fold
+from yisou.terminology.compounds import label
 from yisou.terminology.inference import Inference
 
 # A patient's message has colons and brackets too, but it also has the punctuation of sentences.
@@ -60,4 +61,4 @@ def likeliest_topic(conditions: list[Leaf | Without], terminology: Terminology) 
     denied = {each.sense for each in findings if each.status == "denied"}
     likely = inference_of(terminology).likely_diseases(affirmed) if len(affirmed) > 1 else {}
     possible = (disease for disease in likely if denied.isdisjoint(terminology.ancestors(disease)))
-    return next(chain(possible, map(terminology.label, affirmed), map(str, conditions)), "")
+    return next(chain(possible, map(label, affirmed), map(str, conditions)), "")

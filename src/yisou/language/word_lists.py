@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 DATA = Path(__file__).with_name("data")
-_WORTH_A_CLASS = 30
 
 
 @cache
@@ -27,9 +26,4 @@ def word_lists(name: str) -> dict[str, tuple[str, ...]]:
 
 def any_of(words: Iterable[str]) -> str:
     """A regular expression for any of the words, the longest first."""
-    ordered = sorted(set(words), key=lambda word: (-len(word), word))
-    either = "|".join(map(re.escape, ordered))
-    if len(ordered) < _WORTH_A_CLASS:
-        return f"(?:{either})"
-    # `re` tries alternatives one by one, but tests a class of characters at once.
-    return f"(?:(?=[{re.escape(''.join(sorted({word[0] for word in ordered})))}])(?:{either}))"
+    return f"(?:{'|'.join(map(re.escape, sorted(set(words), key=lambda word: (-len(word), word))))})"

@@ -14,6 +14,7 @@ from yisou.feedback.events import LONGEST_QUERY
 from yisou.library.bodies import open_body
 from yisou.library.learning import Learning
 from yisou.library.relating import Relating
+from yisou.terminology.compounds import label
 
 if TYPE_CHECKING:
     from yisou.library.doctors_results import DoctorHit, DoctorResults
@@ -89,7 +90,7 @@ class Doctors(Learning, Relating):
             age=triage.age,
             emergencies=triage.emergencies,
             advice=ADVICE if triage.emergencies else None,
-            findings=list(map(knowledge.terminology.label, triage.senses)),
+            findings=list(map(label, triage.senses)),
             diseases=_leading(triage.diseases),
             departments=_leading(triage.departments),
         )
