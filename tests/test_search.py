@@ -143,6 +143,10 @@ def test_no_query_crashes(loaded, query):
         (" ", "empty"),
         ("血钾>3kg", "not measured in kg"),
         ("日期>2024-13-01", "not a date"),
+        ("血糖11-7", "血糖11-7 runs backwards"),
+        ("60-40岁", "runs backwards"),
+        ("日期:2024~2020", "runs backwards"),
+        ("ICD:I25-I20", "runs backwards"),
         ("缺少:什么", "not a section"),
         ("(" * 40 + "发热" + ")" * 40, "nested"),
         ("发热" * 1001, "longer than"),
@@ -172,6 +176,27 @@ def test_fields_and_what_is_left_out_for_want_of_them(library):
     results = library.search("发热 老年")
     assert (results.total, results.left_out) == (1, {"age": 1})
     assert [library.search(query).total for query in ("科室:心内科", "日期:2024-03", "日期>2024-03-05")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("patient", ["AB 1", "Ｐ０１", "A(1", 'A"“B', "-1", "OR", "ICD:1"])
+def test_a_quoted_id_is_taken_as_typed_and_shown_as_a_query(library, patient):
+    library.add("records", [{"id": name, "text": "发热。", "patient": name} for name in {patient, fold(patient)}])
+    results = library.search('患者:"' + patient.replace('"', '""').replace("“", "““") + '"')
+    assert [hit.id for hit in results.hits] == [patient]
+    assert library.search(results.read_as).hits == results.hits
+
+
+@pytest.mark.parametrize(
+    ("query", "read_as"),
+    [("年龄 = 60", "年龄>=60 年龄<61"), ("年龄等于60", "年龄>=60 年龄<61"), ("40-50岁以下", "年龄<=50")],
+)
+def test_an_age_is_read_alike_however_its_sign_is_written(loaded, query, read_as):
+    assert loaded.search(query).read_as == read_as
+
+
+def test_a_page_may_end_anywhere_past_the_last_match(loaded):
+    assert loaded.search("糖尿病", limit=10**30).hits == loaded.search("糖尿病", limit=None).hits != []
+    assert loaded.search("糖尿病", offset=10**30).hits == []
 
 
 def test_an_assumed_unit_is_reported(loaded):

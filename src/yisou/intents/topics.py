@@ -10,6 +10,7 @@ from yisou.patterns import deferred
 from yisou.query.criteria import Criterion, Field, Finding, Leaf, Without, Words, leaves
 from yisou.query.reading import QueryReader
 from yisou.query.syntax import LONGEST_QUERY
+from yisou.query.terms import ID_FIELDS
 from yisou.terminology import Terminology, fold
 from yisou.terminology.compounds import label
 from yisou.terminology.inference import Inference
@@ -25,7 +26,7 @@ def conditions_of(criterion: Criterion) -> list[Leaf | Without]:
     """The leaves as topics: without sides and grades, and without whatever names a patient or a visit."""
     found: list[Leaf | Without] = []
     for leaf, wanted in leaves(criterion):
-        if not (isinstance(leaf, Field) and leaf.name in ("patient", "visit")):
+        if not (isinstance(leaf, Field) and leaf.name in ID_FIELDS):
             bare = Finding(leaf.sense, leaf.status, leaf.scope) if isinstance(leaf, Finding) else leaf
             found.append(bare if wanted else Without(bare))
     return found

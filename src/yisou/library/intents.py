@@ -26,6 +26,7 @@ class Intents(Core):
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
         super().__init__(path)
         self._search_log = SearchLog(self.path / "searches.sqlite")
+        self._intents_file = self.path / "intents.sqlite"
 
     def close(self) -> None:
         self._search_log.flush()
@@ -95,7 +96,7 @@ class Intents(Core):
 
     def _narrower_clusters(self, criterion: Criterion) -> list[Cluster]:
         """A search goes on without them if their file cannot be read."""
-        if (self.path / "intents.sqlite").exists():
+        if self._intents_file.exists():
             with suppress(FolderError), self._intent_database().read() as connection:
                 return IntentTables(connection).narrower_clusters(keywords_in(criterion), _CLUSTERS_OFFERED)
         return []

@@ -39,11 +39,12 @@ class Leading:
 
     def __init__(self, matcher: Matcher, criterion: Criterion, end: int | None) -> None:
         """`end` is the last rank that is wanted, or None for all."""
-        self._matcher, self._criterion, self._end = matcher, criterion, end
+        self._matcher, self._criterion = matcher, criterion
         linked = any(wanted and isinstance(leaf, Link) for leaf, wanted in leaves(criterion))
         self._size = size = _LEADING_WITH_A_LINK if linked else _LEADING
         self._found = matcher.ranked(criterion, None if end is None else max(end, size))
         self.total = self._found.total
+        self._end = self.total if end is None else min(end, self.total)
         self._keys, self._scores = self._found.keys[:size], self._found.scores[:size]
         self._facets = [] if linked else self._senses()
         self._digests = matcher.snapshot.digests(self._keys)
@@ -76,7 +77,7 @@ class Leading:
         rest = (
             Placed(*each) for each in zip(self._found.keys, self._found.scores, strict=True) if each[0] not in leading
         )
-        yield from islice(rest, None if self._end is None else max(self._end - len(leading), 0))
+        yield from islice(rest, max(self._end - len(leading), 0))
 
     def _senses(self) -> list[Facet]:
         """The meanings that have matches, if there are several. A few of each join the leading, however rare it is."""

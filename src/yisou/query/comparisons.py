@@ -1,6 +1,7 @@
 """Reads the parts of a query that compare a test's result: 体温>38.5, 血糖7-11mmol/L, 血压>=140/90, 血钾:低."""
 
 import re
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -34,11 +35,21 @@ _AFTER_TEST = deferred(
     rf" *(?P<unit>{UNIT}|(?:[a-zμ%]|(?<=[a-z])/)+)?(?:及?(?P<side>以上|以下|以内)|之间)?(?![\d.年月天周型级期]|余|个)"
     rf"|:?(?P<flag>{any_word(_FLAGS)}|(?<=:)异常)"
 )
+_Bound = TypeVar("_Bound", float, str)
+
+
+def standard_sign(written: str) -> str:
+    return _STANDARD_SIGN.get(written.strip(), "=")
+
+
+def check_order(first: _Bound, last: _Bound, written: str) -> None:
+    if first > last:
+        raise QueryError(f"the range in {written} runs backwards; put its lower end first")
 
 
 def compared(name: str, sign: str, first: float, last: float) -> Between:
     """The values that stand in this relation to the span from `first` to `last`."""
-    match _STANDARD_SIGN.get(sign.strip(), "="):
+    match standard_sign(sign):
         case ">":
             return Between(name, last, None, includes_low=False)
         case ">=":
@@ -75,6 +86,7 @@ def _result(match: re.Match[str], group: str, tests: list[Concept]) -> Result:
     for test in tests:
         assert test.measure
         written = float(match[group]), float(match["upto"] or match[group])
+        check_order(*written, test.id + match[0])
         if not unit and test.measure.unit == "%" and is_fraction(max(written), test.measure):
             written = round(100 * written[0], 6), round(100 * written[1], 6)
         first, last = (convert(value, unit, test.measure) if unit else value for value in written)

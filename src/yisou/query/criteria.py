@@ -9,7 +9,8 @@ from msgspec import Struct
 from yisou.engine import Between
 from yisou.language.analysis import Flag, RelationType
 from yisou.language.sections import DIAGNOSES
-from yisou.terminology.compounds import split_compound
+from yisou.query.syntax import as_value, in_quotes
+from yisou.terminology.compounds import label
 
 Status = Literal[
     "affirmed", "denied", "possible", "family", "family-denied", "hypothetical", "mentioned", "stopped", "taken"
@@ -76,7 +77,7 @@ class Finding(Struct, frozen=True):
     qualifiers: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        name = "".join(split_compound(self.sense) or (self.sense,)).replace("icd:", "ICD:")
+        name = label(self.sense).replace("icd:", "ICD:")
         if self.qualifiers:
             missing = [each for each in self.qualifiers if each not in name]
             after = [each for each in missing if each[0].isascii() or each.endswith(("期", "危"))]
@@ -93,7 +94,7 @@ class Words(Struct, frozen=True):
 
     def __str__(self) -> str:
         if self.status is None:
-            return f'{self.scope}"{self.text.replace(chr(34), chr(34) * 2)}"'
+            return f"{self.scope}{in_quotes(self.text)}"
         return f"{self.scope}{STATUS_PREFIXES[self.status]}{self.text}"
 
 
@@ -124,11 +125,7 @@ class Field(Struct, frozen=True):
     value: str
 
     def __str__(self) -> str:
-        return (
-            f'{FIELD_WORDS[self.name]}:"{self.value}"'
-            if " " in self.value
-            else f"{FIELD_WORDS[self.name]}:{self.value}"
-        )
+        return f"{FIELD_WORDS[self.name]}:{as_value(self.value)}"
 
 
 class FieldRange(Struct, frozen=True):

@@ -8,7 +8,7 @@ from yisou.engine import Between
 from yisou.errors import QueryError
 from yisou.language.durations import NUMBER, number
 from yisou.patterns import deferred
-from yisou.query.comparisons import COMPARATOR, compared
+from yisou.query.comparisons import COMPARATOR, check_order, compared, standard_sign
 from yisou.query.criteria import Criterion, Field, FieldRange
 
 _GROUPS = {
@@ -39,17 +39,17 @@ def read_people(match: re.Match[str]) -> Criterion:
         group = _GROUP_OF[match["group"]]
         return FieldRange(_GROUPS[group][1], group)
     if match["day_sign"]:
-        first, last = _days(match["day"])
-        return FieldRange(
-            compared("date", match["day_sign"], first, _days(match["last_day"])[1] if match["last_day"] else last)
-        )
+        first, last = _days(match["day"])[0], _days(match["last_day"] or match["day"])[1]
+        check_order(first, last, match[0])
+        return FieldRange(compared("date", match["day_sign"], first, last))
     years = _YEARS[match["unit"] or "岁"]
-    age = round(number(match["age"]) * years, 3)
-    sign = match["side"] or match["sign"] or match["bare_sign"]
-    if sign and sign not in ":=":
-        return FieldRange(compared("age", sign, age, age))
+    youngest, oldest = number(match["age"]), number(match["upto"] or match["age"])
+    check_order(youngest, oldest, match[0])
+    age, sign = round(youngest * years, 3), standard_sign(match["side"] or match["sign"] or match["bare_sign"] or "=")
+    if sign != "=":
+        return FieldRange(compared("age", sign, age, round(oldest * years, 3)))
     # One is 60 until the 61st birthday.
-    end = number(match["upto"] or match["age"]) + (10 if match["odd"] else 1)
+    end = oldest + (10 if match["odd"] else 1)
     return FieldRange(Between("age", age, round(end * years, 3), includes_high=False))
 
 

@@ -7,7 +7,7 @@ from yisou.language import Analyser
 from yisou.language.analysis import RelationType
 from yisou.language.sections import SECTION_NAMES
 from yisou.patterns import deferred
-from yisou.query.comparisons import join_bounds
+from yisou.query.comparisons import check_order, join_bounds
 from yisou.query.criteria import (
     FIELD_WORDS,
     LINK_WORDS,
@@ -31,6 +31,7 @@ from yisou.query.criteria import (
 )
 from yisou.query.running_text import WordReader
 from yisou.query.syntax import Node, parse
+from yisou.query.terms import ID_FIELDS
 from yisou.terminology import fold
 
 _STATUSES: dict[str, Status] = {
@@ -65,7 +66,7 @@ class QueryReader:
             case "word":
                 return self._link_in(node.text) or all_of(join_bounds([*conjuncts(self._words.read(node.text))]))
             case "quoted":
-                return Words(node.text)
+                return Words(fold(node.text))
             case "not":
                 return Without(self._read(node.parts[0]))
             case "or":
@@ -137,7 +138,7 @@ class QueryReader:
                 raise QueryError("性别: takes 男 or 女")
             return Field("sex", value[0])
         if prefix in _FIELDS:
-            return Field(_FIELDS[prefix], node.text if _FIELDS[prefix] in ("patient", "visit") else value)
+            return Field(_FIELDS[prefix], node.text if _FIELDS[prefix] in ID_FIELDS else value)
         return _icd(value)
 
     def _apply(self, criterion: Criterion, prefix: str, status: Status | None, scope: Scope) -> Criterion:
@@ -203,6 +204,7 @@ def _icd(code: str) -> Criterion:
     if not last and (not first or len(first) == 3):
         return Finding(f"icd:{code.upper()}")
     first, last = first.ljust(3, "0"), last or first.ljust(3, "9")
+    check_order(first, last, code.upper())
     categories = (
         f"{chr(letter)}{number:02}" for letter in range(ord(first[0]), ord(last[0]) + 1) for number in range(100)
     )

@@ -15,7 +15,7 @@ DEEPEST_QUERY = 32
 class Node(NamedTuple):
     kind: Literal["word", "quoted", "prefix", "not", "and", "or"]
     text: str = ""
-    """Folded, but for a word, whose letter case can tell eGFR from EGFR."""
+    """As it was typed, since letter case tells eGFR from EGFR and one id from another. A prefix is folded."""
     parts: tuple["Node", ...] = ()
 
 
@@ -37,6 +37,8 @@ _OPERATORS = {
     "&&": "and",
 }
 _QUOTED = deferred(r'"((?:[^"]|"")*)"')
+_QUOTED_CHARACTER = deferred(r'[^"]|""')
+_PLAIN = deferred(r"\w[\w./-]*")
 _PREFIX = deferred(r'([^\s:()"]{1,12}) ?:')
 # A word may hold a comparison written with spaces, and brackets with no space or operator in them: 反跳痛(-).
 _WORD = deferred(
@@ -60,6 +62,15 @@ def parse(query: str, is_prefix: Callable[[str], bool]) -> Node:
     return tree
 
 
+def in_quotes(text: str) -> str:
+    return '"' + "".join(each * 2 if fold(each) == '"' else each for each in text) + '"'
+
+
+def as_value(text: str) -> str:
+    """In quotes, if it might otherwise be read as more than one word."""
+    return text if _PLAIN.fullmatch(text) and fold(text) not in _OPERATORS else in_quotes(text)
+
+
 def _tokens(query: str, is_prefix: Callable[[str], bool]) -> list[_Token]:
     folded, tokens, at = fold(query), [], 0
     while at < len(folded):
@@ -69,7 +80,8 @@ def _tokens(query: str, is_prefix: Callable[[str], bool]) -> list[_Token]:
                 raise QueryError(f"the quotation mark at position {end} is never closed")
             if not quoted[1]:
                 raise QueryError(f"nothing is quoted at position {end}")
-            tokens.append(_Token("quoted", quoted[1].replace('""', '"'), end))
+            characters = _QUOTED_CHARACTER.finditer(folded, *quoted.span(1))
+            tokens.append(_Token("quoted", "".join(query[each.start()] for each in characters), end))
             end = quoted.end()
         elif character in "()|-":
             tokens.append(_Token({"|": "or", "-": "not"}.get(character, character), character, end))
