@@ -381,13 +381,12 @@ def test_both_forms_of_the_loops_give_the_same_hits(library, monkeypatch, compil
     if compiled:
         pytest.importorskip("numba")
     else:
-        by_element = loops.Loops(loops._rough_scores_by_element, loops._products_by_element)
-        monkeypatch.setattr(scoring, "fastest", lambda: by_element)
+        monkeypatch.setattr(scoring, "fastest", lambda: loops.BY_ELEMENT)
     library.add("consultations", [*made_up(300), {"id": "no-terms", "text": "？"}])
     monkeypatch.setattr(candidates, "CANDIDATES", 30)
     texts = [each["text"] for each in made_up(10, seed=3)]
     expected = [library.similar(text, limit=3) for text in texts]
-    monkeypatch.setattr(scoring, "ROWS_WORTH_COMPILING", 0)
+    monkeypatch.setattr(scoring, "ENTRIES_WORTH_COMPILING", 0)
     monkeypatch.setattr(scoring, "QUERIES_WORTH_COMPILING", 0)
     assert [library.similar(text, limit=3) for text in texts] == expected
 

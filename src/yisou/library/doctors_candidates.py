@@ -34,9 +34,9 @@ def candidate_keys(knowledge: Knowledge, snapshot: Snapshot, text: str, patient:
     assert isinstance(whole, ClusterSnapshot)
     reader = VectorReader(model, knowledge)
     triage = Nurse(knowledge.terminology).triage(text, analysis, patient.sex, patient.age)
-    terms, asker = reader.read("doctors", Document(id="", text=text), analysis)
+    reading, asker = reader.read("doctors", Document(id="", text=text), analysis)
     shares = model.shares({each.name: 0 for each in model.fields})
-    suited = ClusterRanker(model, reader, "doctors", snapshot, whole, Rarities()).boosts(terms, asker, shares)
+    suited = ClusterRanker(model, reader, "doctors", snapshot, whole, Rarities()).boosts(reading, asker, shares)
     suited += [_boost("sees", name, _DEPARTMENT * share) for name, share in triage.departments.items()]
     # Of the many who share a surname, those who suit the complaint come first.
     named = [_boost("name", handle, _OVERRIDING * len(handle)) for handle in handles_in(text)]

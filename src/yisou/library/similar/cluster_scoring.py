@@ -7,13 +7,13 @@ import numpy as np
 from yisou.engine import AllOf, Boost, Condition, Keys, Not, Snapshot
 from yisou.engine.opensearch.snapshots import PAGE, ClusterSnapshot
 from yisou.engine.opensearch.vectors import Component, document_frequencies
-from yisou.library.similar.cluster_vectors import components, segment_lengths, tokens_of
+from yisou.library.similar.cluster_vectors import components, tokens_of
 from yisou.library.similar.vectors import VectorReader
+from yisou.ranking.similar.building import build_matrix
+from yisou.ranking.similar.coding import SEGMENT_SHIFT, Array, Reading, segment_lengths
 from yisou.ranking.similar.index import Index, Part, inverse_document_frequency
-from yisou.ranking.similar.matrix import SEGMENT_SHIFT, Array, build_matrix, read_matrix
 from yisou.ranking.similar.scoring import Ranked, Scorer
 from yisou.ranking.similar.segments import Asker, Model
-from yisou.ranking.similar.terms import Terms
 
 CANDIDATES = 150
 """Beyond twice the hits that are wanted."""
@@ -64,10 +64,10 @@ class ClusterRanker(NamedTuple):
     rarities: Rarities
 
     def top(
-        self, among: Condition, left_out: set[int], terms: list[Terms], asker: Asker, shares: list[float], limit: int
+        self, among: Condition, left_out: set[int], reading: Reading, asker: Asker, shares: list[float], limit: int
     ) -> tuple[int, list[Ranked]]:
         """How many documents meet the condition and are not left out, and the best of them."""
-        eligible, boosts = AllOf((among, Not(Keys(tuple(left_out))))), self.boosts(terms, asker, shares)
+        eligible, boosts = AllOf((among, Not(Keys(tuple(left_out))))), self.boosts(reading, asker, shares)
         if not limit or not boosts:
             return self.seen.count(eligible), []
         total, keys, _ = self.seen.top(eligible, boosts, min(CANDIDATES + 2 * limit, PAGE))
@@ -76,16 +76,17 @@ class ClusterRanker(NamedTuple):
         index = _Candidates(self.model, self.whole, self.rarities)
         # A row stands in for its key, so that equal documents keep the cluster's order: the older first.
         batches = self.reader.batches(self.collection, list(range(len(keys))), self.whole.bodies(keys))
-        index.parts.append(Part.of(read_matrix(build_matrix(batches, len(self.model.texts), index.idf)), []))
-        found = Scorer(index).top(terms, asker, shares, limit, exhaustive=True)
+        index.parts.append(Part.of(build_matrix(batches, index.idf), []))
+        scorer = Scorer(index)
+        found = scorer.top(scorer.query(reading, asker, shares), limit, exhaustive=True)
         return total, [each._replace(key=keys[each.key]) for each in found]
 
-    def boosts(self, terms: list[Terms], asker: Asker, shares: list[float]) -> list[Boost]:
+    def boosts(self, reading: Reading, asker: Asker, shares: list[float]) -> list[Boost]:
         """The cosine, but that a document's length under the IDF is taken to be the query's."""
         index = _Candidates(self.model, self.whole, self.rarities)
-        codes, values = components(self.model, terms, asker)
+        codes, values = components(self.model, reading, asker)
         idf = index.idf(codes)
-        scale = idf / segment_lengths(codes, values * idf)
+        scale = idf / segment_lengths(codes >> SEGMENT_SHIFT, values * idf)
         weights = np.array(shares)[codes >> SEGMENT_SHIFT] * values * scale**2
         # The cluster multiplies by the IDF itself, whether the segment takes it or not.
         boosts, tokens = (weights / index.rarity(codes)).tolist(), tokens_of(codes)

@@ -1,8 +1,7 @@
 """The default model's terms, as the vectors that a cluster keeps."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, cached_property
-from itertools import chain, repeat
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,9 +13,8 @@ from yisou.library.knowledge import Knowledge
 from yisou.library.similar.vectors import VectorReader
 from yisou.ranking.doctors.names import handles_of
 from yisou.ranking.doctors.profiles import read_profile
-from yisou.ranking.similar.matrix import SEGMENT_SHIFT, Array, term_code
+from yisou.ranking.similar.coding import SEGMENT_SHIFT, Array, Reading, code_one, segment_lengths
 from yisou.ranking.similar.segments import Asker, Model, load_model
-from yisou.ranking.similar.terms import Terms
 
 _SPELLING = 2
 """Rises when the same terms become other tokens or weights."""
@@ -61,20 +59,11 @@ class DefaultVectors:
         return VectorReader(default_model(), self._knowledge())
 
 
-def components(model: Model, terms: list[Terms], asker: Asker) -> tuple[Array, Array]:
+def components(model: Model, reading: Reading, asker: Asker) -> tuple[Array, Array]:
     """The codes and values of the terms, and of the fields that are known. Each segment has length 1."""
-    segments = [*terms, *({str(choice): 1.0} if (choice := each.choice(asker)) else {} for each in model.fields)]
-    coded: Iterable[int] = chain.from_iterable(map(term_code, repeat(at), each) for at, each in enumerate(segments))
-    codes = np.fromiter(coded, np.int64)
-    values = np.fromiter(chain.from_iterable(each.values() for each in segments), float)
-    return codes, values / segment_lengths(codes, values)
-
-
-def segment_lengths(codes: Array, values: Array) -> Array:
-    """For each component, that of its segment."""
-    segments = codes >> SEGMENT_SHIFT
-    lengths: Array = np.sqrt(np.bincount(segments, values**2))[segments]
-    return lengths
+    fields = [{str(choice): 1.0} if (choice := each.choice(asker)) else {} for each in model.fields]
+    codes, counts, _ = code_one(model, reading._replace(terms=reading.terms + fields))
+    return codes, counts / segment_lengths(codes >> SEGMENT_SHIFT, counts)
 
 
 def tag(kind: str, value: str) -> str:

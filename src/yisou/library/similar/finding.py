@@ -65,12 +65,12 @@ class Similar(Learning):
             document, analysis, own_key = self._example(snapshot, collection, text, like)
             opened = self._open_model(model)
             shares = opened.model.shares(self._tuned_weights(collection, opened) | dict(weights or {}))
-            terms, asker = opened.reader.read(collection, _with_fields(document, sex, age, region), analysis)
+            reading, asker = opened.reader.read(collection, _with_fields(document, sex, age, region), analysis)
             among, left_out = self._eligible(snapshot, where, document, own_key)
             learns = limit > 0 and self.has_feedback(collection)
             wanted = limit + learns * _FEEDBACK_CANDIDATES
             ranker = opened.ranker(collection, snapshot, exhaustive or model == "paper")
-            total, found = ranker.top(among, left_out, terms, asker, shares, wanted)
+            total, found = ranker.top(among, left_out, reading, asker, shares, wanted)
             documents = (open_body(body)[0] for body in snapshot.bodies([each.key for each in found]))
             names = [each.name for each in opened.model.segments]
             hits = [_hit(*each, names, shares) for each in zip(found, documents, strict=True)]

@@ -7,20 +7,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from yisou.engine import EVERYTHING, Condition, Snapshot
+import numpy as np
+
+from yisou.engine import EVERYTHING, AllOf, Condition, Keys, Not, Snapshot
 from yisou.engine.opensearch.snapshots import ClusterSnapshot
 from yisou.library.knowledge import Knowledge
 from yisou.library.limits import sees_all, unlimited
 from yisou.library.similar.cluster_scoring import ClusterRanker, Rarities
 from yisou.library.similar.cluster_vectors import version_of
 from yisou.library.similar.vectors import MANY_BATCHES, VectorReader, batch_rows
+from yisou.ranking.similar.coding import Batch, Reading
 from yisou.ranking.similar.index import open_index
-from yisou.ranking.similar.matrix import Batch
 from yisou.ranking.similar.scoring import Ranked, Scorer
 from yisou.ranking.similar.segments import Asker, load_model
-from yisou.ranking.similar.terms import Terms
 
 _log = logging.getLogger("yisou")
+_SHORTLIST, _LONGEST_SHORTLIST = 4, 2000
+"""A shortlist is long enough that a filter should leave this many times the hits that are wanted."""
 
 
 class MatrixRanker(NamedTuple):
@@ -31,14 +34,24 @@ class MatrixRanker(NamedTuple):
     exhaustive: bool
 
     def top(
-        self, among: Condition, left_out: set[int], terms: list[Terms], asker: Asker, shares: list[float], limit: int
+        self, among: Condition, left_out: set[int], reading: Reading, asker: Asker, shares: list[float], limit: int
     ) -> tuple[int, list[Ranked]]:
         """How many documents meet the condition and are not left out, and the best of them."""
-        if among != EVERYTHING or not sees_all(self.snapshot):
-            allowed = [key for key in self.snapshot.columns(among, ["key"])[0] if key not in left_out]
-            return len(allowed), self.scorer.top(terms, asker, shares, limit, allowed, self.exhaustive)
-        found = self.scorer.top(terms, asker, shares, limit + len(left_out), None, self.exhaustive)
-        return self.scorer.index.size - len(left_out), [each for each in found if each.key not in left_out][:limit]
+        scorer, snapshot = self.scorer, self.snapshot
+        query, size = scorer.query(reading, asker, shares), scorer.index.size
+        if among == EVERYTHING and sees_all(snapshot):
+            found = scorer.top(query, limit + len(left_out), None, self.exhaustive)
+            return size - len(left_out), [each for each in found if each.key not in left_out][:limit]
+        eligible = AllOf((among, Not(Keys(tuple(left_out))))) if left_out else among
+        if not (total := snapshot.count(eligible)) or not limit:
+            return total, []
+        keys: list[int] = []
+        # Listing all that a broad filter allows takes far longer than asking it about the best few.
+        if not self.exhaustive and (depth := _SHORTLIST * limit * size // total) < min(_LONGEST_SHORTLIST, total // 20):
+            (keys,) = snapshot.columns(AllOf((Keys(tuple(scorer.shortlist(query, depth))), eligible)), ["key"])
+        if len(keys) < limit:
+            (keys,) = snapshot.columns(eligible, ["key"])
+        return total, scorer.top(query, limit, np.sort(np.array(keys, np.int64)), self.exhaustive)
 
 
 class OpenModel:

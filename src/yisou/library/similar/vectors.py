@@ -13,10 +13,10 @@ from yisou.library.bodies import open_body
 from yisou.library.entries import analyse
 from yisou.library.knowledge import Knowledge
 from yisou.library.workers import on_all_cores
-from yisou.ranking.similar.matrix import Batch, Row, gather
+from yisou.ranking.similar.coding import Batch, Reading, code_many
 from yisou.ranking.similar.scoring import field_code
 from yisou.ranking.similar.segments import Asker, Model
-from yisou.ranking.similar.terms import TermReader, Terms
+from yisou.ranking.similar.terms import TermReader
 from yisou.terminology import fold
 from yisou.terminology.regions import region_in, region_of
 
@@ -33,7 +33,7 @@ class VectorReader:
         self._model, self._knowledge = model, knowledge
         self._terms = TermReader(model, knowledge.terminology)
 
-    def read(self, collection: str, document: Document, analysis: Analysis) -> tuple[list[Terms], Asker]:
+    def read(self, collection: str, document: Document, analysis: Analysis) -> tuple[Reading, Asker]:
         """A consultation's title counts as its text, unless the text repeats it."""
         passages, person = [(document.text, analysis)], analysis.person
         if collection == "consultations" and document.title and document.title not in document.text:
@@ -55,11 +55,9 @@ class VectorReader:
         yield from on_all_cores(partial(_worker, self._model, self._knowledge.compiled, collection), chunks)
 
     def batch(self, collection: str, stored: list[tuple[int, bytes]]) -> Batch:
-        def row(key: int, body: bytes) -> Row:
-            terms, asker = self.read(collection, *open_body(body))
-            return key, terms, field_code(self._model, asker)
-
-        return gather((row(*each) for each in stored), len(self._model.texts))
+        keys, bodies = zip(*stored, strict=True)
+        readings, askers = zip(*(self.read(collection, *open_body(body)) for body in bodies), strict=True)
+        return code_many(self._model, keys, readings, [field_code(self._model, each) for each in askers])
 
 
 def _worker(model: Model, compiled: bytes, collection: str) -> Callable[[list[tuple[int, bytes]]], Batch]:

@@ -12,9 +12,9 @@ from yisou.language import Analysis
 from yisou.ranking.doctors.postings import Postings
 from yisou.ranking.doctors.profiles import Profile
 from yisou.ranking.doctors.triage import EMERGENCY, Triage
-from yisou.ranking.similar.matrix import Array
+from yisou.ranking.similar.coding import Array, Terms, terms_of
 from yisou.ranking.similar.segments import Model, Segment
-from yisou.ranking.similar.terms import TermReader, Terms
+from yisou.ranking.similar.terms import TermReader
 from yisou.terminology import Terminology
 from yisou.terminology.inference import Inference
 
@@ -42,7 +42,8 @@ _INFERRED_DEPARTMENT, _LEAST_DEPARTMENT = 0.8, 0.1
 class Content:
     def __init__(self, profiles: Sequence[tuple[Profile, Analysis]], terminology: Terminology) -> None:
         self._terminology, self._inference = terminology, Inference(terminology)
-        self._reader = TermReader(Model("doctors", _SEGMENTS), terminology)
+        self._model = Model("doctors", _SEGMENTS)
+        self._reader = TermReader(self._model, terminology)
         self._wider = lru_cache(1 << 14)(self._find_wider)
         listed = [_listed(analysis) for _, analysis in profiles]
         self._written = [
@@ -56,7 +57,7 @@ class Content:
         self.departments = Postings([self._departments(p, each) for (p, _), each in zip(profiles, listed, strict=True)])
         self.concepts = Postings(list(map(self._widened, listed)))
         self._symptoms = Postings(list(map(self._typical_symptoms, listed)))
-        terms = [self._reader.read([(profile.searchable, analysis)]) for profile, analysis in profiles]
+        terms = [self._terms(profile.searchable, analysis) for profile, analysis in profiles]
         self._segments = [Postings([each[at] for each in terms]) for at in range(len(_SEGMENTS))]
 
     def weigh_as(self, sample: "Content") -> None:
@@ -69,7 +70,7 @@ class Content:
         shares = {name: share for name, share in triage.departments.items() if name != EMERGENCY}
         shares = triage.departments if EMERGENCY in triage.named_departments else shares
         named = self._widened(triage.senses)
-        compared = zip(_SEGMENTS, self._segments, self._reader.read([(text, analysis)]), strict=True)
+        compared = zip(_SEGMENTS, self._segments, self._terms(text, analysis), strict=True)
         return {
             "department": np.minimum(1, self.departments.dot(shares) / max(shares.values(), default=1)),
             "named": _scaled(self.concepts.dot(self.concepts.with_idf(named))),
@@ -84,6 +85,9 @@ class Content:
             key=itemgetter(0),
         )
         return words, share < 1
+
+    def _terms(self, text: str, analysis: Analysis) -> list[Terms]:
+        return terms_of(self._model, self._reader.read([(text, analysis)]))
 
     def _departments(self, profile: Profile, senses: Terms) -> Terms:
         inferred: Terms = defaultdict(float)

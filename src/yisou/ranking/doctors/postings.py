@@ -7,9 +7,8 @@ from math import hypot
 
 import numpy as np
 
+from yisou.ranking.similar.coding import Array, Terms
 from yisou.ranking.similar.index import inverse_document_frequency
-from yisou.ranking.similar.matrix import Array
-from yisou.ranking.similar.terms import Terms
 
 
 class Postings:

@@ -12,7 +12,7 @@ from yisou.ranking.doctors.content import WEIGHTS, Content
 from yisou.ranking.doctors.names import Named, Names
 from yisou.ranking.doctors.profiles import Profile
 from yisou.ranking.doctors.triage import ADULT_FROM, EMERGENCY, OBSTETRICS, ONLY_FOR, PAEDIATRICS, Nurse, Triage
-from yisou.ranking.similar.matrix import Array
+from yisou.ranking.similar.coding import Array
 from yisou.terminology import Terminology, fold
 from yisou.terminology.departments import department_spelled
 from yisou.terminology.pinyin import spell

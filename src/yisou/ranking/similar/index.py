@@ -4,30 +4,25 @@ A write adds a small matrix, and small ones are merged into the larger before th
 Document frequencies are always those of the collection as it stands, whatever they were when a matrix was made.
 """
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
 
 from yisou.engine import Snapshot
 from yisou.errors import FolderError
-from yisou.ranking.similar.matrix import (
-    SEGMENT_SHIFT,
-    Array,
-    Batch,
-    Matrix,
-    build_matrix,
-    map_matrix,
-    read_matrix,
-    spans,
-)
+from yisou.ranking.similar.building import Weigh, build_matrix, write_matrix
+from yisou.ranking.similar.coding import SEGMENT_SHIFT, Array, Batch
+from yisou.ranking.similar.matrix import Matrix, map_matrix, spans, value_bits
 from yisou.ranking.similar.segments import Model
-from yisou.store import replace_file
+from yisou.store import create_folder
 
 _GROWTH = 10
-SMALLEST_KEPT = 200
+_SMALLEST_KEPT = 200
 """A matrix of fewer rows is made again at the next write."""
 
 
@@ -57,7 +52,7 @@ class Part(NamedTuple):
         if not len(gone):
             return cls(matrix, gone, matrix.frequencies)
         starts = matrix.row_starts[gone]
-        columns = matrix.columns[spans(starts, matrix.row_starts[gone + 1] - starts)]
+        columns = matrix.entries[spans(starts, matrix.row_starts[gone + 1] - starts)] >> value_bits(len(matrix.terms))
         return cls(matrix, gone, matrix.frequencies - np.bincount(columns, minlength=len(matrix.terms)))
 
 
@@ -81,34 +76,68 @@ class Index:
 
 def open_index(folder: Path, model: Model, snapshot: Snapshot, rows: Callable[[list[int]], Iterable[Batch]]) -> Index:
     """The snapshot's index, from the files in `folder`, and from `rows` for the keys that those lack."""
+    plan = _plan(folder, model, snapshot)
+    if not plan.written and not plan.removed:
+        return Index(model, plan.parts)
+    from filelock import FileLock
+
+    try:
+        create_folder(folder)
+        # Of several processes, one builds and the others find its file.
+        with FileLock(folder / "building.lock"):
+            plan = _plan(folder, model, snapshot)
+            parts = plan.parts
+            if plan.written:
+                _write(plan.path, rows(plan.written), Index(model, parts).idf)
+                parts = [*parts, Part.of(map_matrix(plan.path), [])]
+            for stale in set(folder.glob("*.bin")) - {*plan.kept, plan.path}:
+                # Windows keeps a file that is still mapped. A later write deletes it.
+                with suppress(OSError):
+                    stale.unlink()
+            return Index(model, parts)
+    except (OSError, FolderError):
+        # The files only save time, so a folder that cannot take them still answers.
+        index = Index(model, plan.parts)
+        added = [Part.of(build_matrix(rows(plan.written), index.idf), [])] if plan.written else []
+        return Index(model, plan.parts + added)
+
+
+class _Plan(NamedTuple):
+    kept: list[Path]
+    parts: list[Part]
+    written: list[int]
+    removed: list[int]
+    """These two are the keys that have changed since the last of the files that are kept."""
+    path: Path
+    """For the matrix of those written."""
+
+
+def _plan(folder: Path, model: Model, snapshot: Snapshot) -> _Plan:
     prefix = f"{snapshot.stamp}-{model.fingerprint}"
     chain = _stored(folder, prefix, snapshot.generation)
     while True:
         since = chain[-1][0] if chain else 0
         written, removed = snapshot.changes(since)
         size, changed = len(chain[-1][2].keys) if chain else 0, len(written) + len(removed)
-        if not chain or not changed or size >= max(SMALLEST_KEPT, _GROWTH * changed):
+        if not chain or not changed or size >= max(_SMALLEST_KEPT, _GROWTH * changed):
             break
         chain.pop()
     parts = [Part.of(matrix, [key for keys in snapshot.changes(at) for key in keys]) for at, _, matrix in chain]
-    kept = {path for _, path, _ in chain}
-    if written:
-        content = build_matrix(rows(written), len(model.texts), Index(model, parts).idf)
-        path = folder / f"{prefix}-{since}-{snapshot.generation}.bin"
-        kept.add(path)
-        try:
-            replace_file(path, content)
-            matrix = map_matrix(path)
-        except (OSError, FolderError):
-            # The files only save time, so a folder that cannot take them still answers.
-            matrix = read_matrix(content)
-        parts.append(Part.of(matrix, []))
-    if written or removed:
-        for stale in set(folder.glob("*.bin")) - kept:
-            # Windows keeps a file that is still mapped. A later write deletes it.
-            with suppress(OSError):
-                stale.unlink()
-    return Index(model, parts)
+    path = folder / f"{prefix}-{since}-{snapshot.generation}.bin"
+    return _Plan([each for _, each, _ in chain], parts, written, removed, path)
+
+
+def _write(path: Path, batches: Iterable[Batch], weigh: Weigh) -> None:
+    """A reader sees the whole file or none. What a killed build left is written over."""
+    unfinished = path.with_name("building.tmp")
+    try:
+        with unfinished.open("w+b") as file, TemporaryFile(dir=path.parent) as spool:
+            write_matrix(file, spool, batches, weigh)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def _stored(folder: Path, prefix: str, newest: int) -> list[tuple[int, Path, Matrix]]:

@@ -1,4 +1,4 @@
-"""The two inner loops of a query, in NumPy and for numba, with the same results.
+"""The inner loops of a query, in NumPy and for numba, with the same results.
 
 Loading numba takes as long as hundreds of queries, so a process does it only after it has answered many.
 """
@@ -9,73 +9,97 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yisou.ranking.similar.matrix import Array, spans
+from yisou.ranking.similar.coding import Array
+from yisou.ranking.similar.matrix import LEVEL_VALUES, LEVELS, spans
 
 _CHUNK_ROWS = 1024
 _AHEAD = 64
 
 
 class Loops(NamedTuple):
-    rough_scores: Callable[[Array, Array, Array, Array, Array, Array], Array]
-    """Each slot's head score, plus the impacts of the postings read: from each column's start, level by level."""
-    products: Callable[[Array, Array, Array, Array, Array], Array]
+    head_scores: Callable[[Array, Array, Array, Array, float], Array]
+    """Of each slot, with a dense vector and scaled."""
+    add_postings: Callable[[Array, Array, Array, Array, Array, Array, float], None]
+    """Adds to the slots' scores. It reads whole levels by rank, a column's first having its rank, up to a budget."""
+    products: Callable[[Array, Array, int, Array, Array], Array]
     """Of these rows with a dense vector."""
 
 
-def _rough_scores(heads: Array, counts: Array, postings: Array, starts: Array, lengths: Array, impacts: Array) -> Array:
-    stretches = zip(starts.tolist(), (starts + lengths.sum(axis=1)).tolist(), strict=True)
-    slots = np.concatenate([postings[start:end] for start, end in stretches], dtype=np.intp)
-    scores = heads.repeat(counts)
-    np.add.at(scores, slots, impacts.repeat(lengths.ravel()))
+def _head_scores(columns: Array, values: Array, counts: Array, dense: Array, scale: float) -> Array:
+    first, second = (dense.take(columns) * values).reshape(2, -1)
+    scores: Array = np.ceil((first + second) * np.float64(scale)).astype(np.uint16).repeat(counts)
     return scores
 
 
-def _rough_scores_by_element(
-    heads: Array, counts: Array, postings: Array, starts: Array, lengths: Array, impacts: Array
-) -> Array:
-    scores, at = np.empty(counts.sum(), heads.dtype), 0
-    for head in range(len(heads)):
-        scores[at : at + counts[head]] = heads[head]
+def _head_scores_by_element(columns: Array, values: Array, counts: Array, dense: Array, scale: float) -> Array:
+    scores, at = np.empty(counts.sum(), np.uint16), 0
+    for head in range(len(counts)):
+        second = head + len(counts)
+        score = dense[columns[head]] * values[head] + dense[columns[second]] * values[second]
+        scores[at : at + counts[head]] = np.uint16(np.ceil(score * np.float64(scale)))
         at += counts[head]
-    for column in range(len(starts)):
-        at = starts[column]
-        for level in range(lengths.shape[1]):
-            impact, slots = impacts[column, level], postings[at : at + lengths[column, level]]
-            for place in range(len(slots)):
-                # An unsigned index saves the test for a negative one.
-                scores[np.uint32(slots[place])] += impact
-            at += len(slots)
     return scores
 
 
-def _products(row_starts: Array, columns: Array, values: Array, rows: Array, dense: Array) -> Array:
+def _add_postings(
+    scores: Array, starts: Array, postings: Array, columns: Array, weights: Array, ranks: Array, budget: float
+) -> None:
+    edges = starts[columns[:, None] * LEVELS + np.arange(LEVELS + 1)].astype(np.intp)
+    lengths, ranks = edges[:, 1:] - edges[:, :-1], ranks[:, None] + np.arange(LEVELS)
+    lengths *= ranks <= np.bincount(ranks.ravel(), lengths.ravel()).cumsum().searchsorted(budget)
+    stretches = zip(edges[:, 0].tolist(), lengths.sum(axis=1).tolist(), strict=True)
+    slots = np.concatenate([postings[start : start + length] for start, length in stretches], dtype=np.intp)
+    np.add.at(scores, slots, (weights[:, None] * LEVEL_VALUES + 0.5).astype(np.uint16).repeat(lengths.ravel()))
+
+
+def _add_postings_by_element(
+    scores: Array, starts: Array, postings: Array, columns: Array, weights: Array, ranks: Array, budget: float
+) -> None:
+    by_rank = np.zeros(ranks.max() + LEVELS)
+    for at in range(len(columns)):
+        for level in range(LEVELS):
+            cell = columns[at] * LEVELS + level
+            by_rank[ranks[at] + level] += starts[cell + 1] - starts[cell]
+    last = np.searchsorted(by_rank.cumsum(), budget)
+    for at in range(len(columns)):
+        for level in range(min(LEVELS, last - ranks[at] + 1)):
+            cell, impact = columns[at] * LEVELS + level, np.uint16(weights[at] * LEVEL_VALUES[level] + 0.5)
+            for place in range(starts[cell], starts[cell + 1]):
+                # An unsigned index saves the test for a negative one.
+                scores[postings[np.uint64(place)]] += impact
+
+
+def _products(row_starts: Array, entries: Array, bits: int, rows: Array, dense: Array) -> Array:
     products = np.zeros(len(rows))
     for at in range(0, len(rows), _CHUNK_ROWS):
         chunk = rows[at : at + _CHUNK_ROWS]
         lengths = row_starts[chunk + 1] - row_starts[chunk]
-        places, (filled,) = spans(row_starts[chunk], lengths), lengths.nonzero()
-        parts = dense.take(columns.take(places)) * values.take(places)
+        own, (filled,) = entries.take(spans(row_starts[chunk], lengths)), lengths.nonzero()
+        parts = dense.take(own >> bits) * (own & (1 << bits) - 1).astype(np.float32)
         products[at + filled] = np.add.reduceat(parts, (lengths.cumsum() - lengths)[filled], dtype=np.float64)
     return products
 
 
-def _products_by_element(row_starts: Array, columns: Array, values: Array, rows: Array, dense: Array) -> Array:
-    products = np.zeros(len(rows))
+def _products_by_element(row_starts: Array, entries: Array, bits: int, rows: Array, dense: Array) -> Array:
+    products, shift, mask = np.zeros(len(rows)), np.uint32(bits), np.uint32((1 << bits) - 1)
     for at in range(len(rows)):
         if at % _AHEAD == 0:
             # Waiting for memory takes longer than the sums. Reads that do not depend on each other wait together.
+            # No entry is 0, so this adds nothing.
+            empty = 0
             for row in rows[at : at + _AHEAD]:
                 for place in range(row_starts[row], row_starts[row + 1], 16):
-                    products[at] += min(columns[place] | values[place], 0)
-        start, end = row_starts[rows[at]], row_starts[rows[at] + 1]
-        own_columns, own_values, total = columns[start:end], values[start:end], 0.0
-        for place in range(len(own_columns)):
-            total += dense[np.uint32(own_columns[place])] * np.float32(own_values[place])
+                    empty += entries[place] == 0
+            products[at] += empty
+        own, total = entries[row_starts[rows[at]] : row_starts[rows[at] + 1]], np.float64(0)
+        for place in range(len(own)):
+            total += dense[own[place] >> shift] * np.float32(own[place] & mask)
         products[at] += total
     return products
 
 
-PLAIN = Loops(_rough_scores, _products)
+PLAIN = Loops(_head_scores, _add_postings, _products)
+BY_ELEMENT = Loops(_head_scores_by_element, _add_postings_by_element, _products_by_element)
 
 
 @cache
@@ -84,7 +108,6 @@ def fastest() -> Loops:
     try:
         from numba import njit
 
-        compiled = njit(nogil=True, cache=True)
-        return Loops(compiled(_rough_scores_by_element), compiled(_products_by_element))
+        return Loops(*map(njit(nogil=True, cache=True, fastmath={"reassoc"}), BY_ELEMENT))
     except (ImportError, RuntimeError):
         return PLAIN

@@ -4,22 +4,24 @@ A rough score names the candidates, the candidates' stored vectors shorten the l
 scored under the collection's present IDF.
 """
 
+import threading
 from functools import cache
-from itertools import chain, count, product, repeat
+from itertools import count, product
 from typing import NamedTuple
 
 import numpy as np
 
 from yisou.ranking.similar import candidates
+from yisou.ranking.similar.coding import SEGMENT_SHIFT, Array, Reading, code_one, segment_lengths
 from yisou.ranking.similar.index import Index, Part, locate
 from yisou.ranking.similar.loops import PLAIN, fastest
-from yisou.ranking.similar.matrix import ONE, SEGMENT_SHIFT, Array, spans, term_code
+from yisou.ranking.similar.matrix import spans, value_bits
 from yisou.ranking.similar.segments import Asker, Model
-from yisou.ranking.similar.terms import Terms
 
-ROWS_WORTH_COMPILING, QUERIES_WORTH_COMPILING = 20_000, 100
+ENTRIES_WORTH_COMPILING, QUERIES_WORTH_COMPILING = 1_000_000, 100
 _large_queries = count()
 _SPARE = 10
+_NEGLIGIBLE = 1e-30
 _SHARED_TERMS = 8
 _CHUNK_ROWS = 4096
 
@@ -35,9 +37,13 @@ def field_code(model: Model, asker: Asker) -> int:
 class Query(NamedTuple):
     names: list[str]
     codes: Array
-    segments: Array
     values: Array
     """Each segment has length 1, or is empty."""
+    weighted: Array
+    """The values, times the shares of their segments."""
+    shares: Array
+    fields: Array
+    """The likeness of the query's fields to each combination."""
 
 
 class Ranked(NamedTuple):
@@ -63,30 +69,29 @@ class Scorer:
         own = self._combinations[code]
         return np.where(self._combinations * own == 0, self._chances, self._combinations == own)
 
-    def _query(self, terms: list[Terms]) -> Query:
-        names = list(chain.from_iterable(terms))
-        coded = chain.from_iterable(map(term_code, repeat(at), each) for at, each in enumerate(terms))
-        codes = np.fromiter(coded, np.int64, len(names))
-        segments = codes >> SEGMENT_SHIFT
-        values = np.array([value for each in terms for value in each.values()]) * self.index.idf(codes)
-        values /= np.sqrt(np.bincount(segments, values**2))[segments]
-        return Query(names, codes, segments, values)
-
-    def top(
-        self,
-        terms: list[Terms],
-        asker: Asker,
-        shares: list[float],
-        limit: int,
-        keys: list[int] | None = None,
-        exhaustive: bool = False,
-    ) -> list[Ranked]:
-        """The best documents that share a term with the query, among `keys` if given. Ties go to the older."""
+    def query(self, reading: Reading, asker: Asker, shares: list[float]) -> Query:
+        codes, counts, names = code_one(self._model, reading)
+        segments, values, weights = codes >> SEGMENT_SHIFT, counts * self.index.idf(codes), np.array(shares)
+        values /= segment_lengths(segments, values)
         fields = self._field_likeness(field_code(self._model, asker))
-        query, weights = self._query(terms), np.array(shares)
-        allowed = None if keys is None else np.sort(np.array(keys, np.int64))
-        found = [each for part in self._parts for each in part.top(query, weights, fields, limit, allowed, exhaustive)]
+        return Query(names, codes, values, values * weights[segments], weights, fields)
+
+    def top(self, query: Query, limit: int, keys: Array | None = None, exhaustive: bool = False) -> list[Ranked]:
+        """The best documents that share a term with the query, among these rising keys. Ties go to the older."""
+        found = [each for part in self._parts for each in part.top(query, limit, keys, exhaustive)]
         return sorted(found, key=lambda each: (-each.score, each.key))[:limit]
+
+    def shortlist(self, query: Query, depth: int) -> list[int]:
+        """The keys of about the best `depth` documents, in no order. It is far quicker than `top`."""
+        found = [each for part in self._parts for each in part.shortlist(query, depth)]
+        return [key for _, key in sorted(found, reverse=True)[:depth]]
+
+
+class _Scratch(threading.local):
+    """Zeros for each column, as making them anew would take longer than a query that touches a few."""
+
+    def __init__(self, columns: int) -> None:
+        self.dense, self.places = np.zeros(columns, np.float32), np.zeros(columns, np.int32)
 
 
 class _PartScorer:
@@ -95,44 +100,63 @@ class _PartScorer:
         self._names = [each.name for each in index.model.texts]
         matrix, self._stale = part.matrix, len(index.parts) > 1 or len(part.gone) > 0
         # What a stored component is multiplied by to be weighted by the present IDF.
-        self._drift = index.idf(matrix.terms) / matrix.idf if self._stale else np.ones(len(matrix.terms), np.float32)
+        self._drift = index.idf(matrix.terms) / matrix.idf if self._stale else None
         self._segments = (matrix.terms >> SEGMENT_SHIFT).astype(np.uint8)
         self._candidates = candidates.Candidates(matrix, part.gone)
+        self._bits, self._scratch = value_bits(len(matrix.terms)), _Scratch(len(matrix.terms))
+        self._one = (1 << self._bits) - 1
 
-    def top(
-        self, query: Query, weights: Array, fields: Array, limit: int, allowed: Array | None, exhaustive: bool
-    ) -> list[Ranked]:
+    def top(self, query: Query, limit: int, allowed: Array | None, exhaustive: bool) -> list[Ranked]:
         matrix = self._matrix
         found, columns = locate(matrix.terms, query.codes)
-        weighted = ((query.values * weights[query.segments])[found] * self._drift[columns] / ONE).astype(np.float32)
-        if not weighted.any() or not limit:
-            return []
-        by_field, wanted = fields @ weights[self._texts :], max(candidates.CANDIDATES, 10 * limit)
         rows = None if allowed is None else np.setdiff1d(locate(matrix.keys, allowed)[1], self._gone, True)
-        if rows is None and (exhaustive or len(matrix.keys) <= wanted):
-            rows = np.delete(np.arange(len(matrix.keys)), self._gone)
-        large = len(matrix.keys) >= ROWS_WORTH_COMPILING
-        loops = fastest() if large and next(_large_queries) >= QUERIES_WORTH_COMPILING else PLAIN
-        dense = np.zeros(len(matrix.terms), np.float32)
-        dense[columns] = weighted
-        if rows is None or (len(rows) > 4 * wanted and not exhaustive):
-            rows = self._candidates.rows(loops, columns, dense, by_field, wanted, rows)
-        scores = loops.products(matrix.row_starts, matrix.columns, matrix.values, rows, dense)
-        rows, scores = rows[scores > 0], scores[scores > 0]
-        place = np.zeros(len(matrix.terms), np.min_scalar_type(len(query.names)))
-        place[columns] = found + 1
-        if exhaustive and self._stale:
-            likeness = np.concatenate([self._likeness(query, place, each)[0] for each in _chunks(rows)])
-            scores = likeness @ weights[: self._texts]
-        scores = scores + by_field[matrix.fields[rows]]
-        rows = rows[(-scores).argsort(kind="stable")[: limit * (1 + self._stale) + _SPARE * self._stale]]
-        return self._explained(query, place, weights, fields, rows)
+        wanted = len(matrix.keys) if exhaustive else max(candidates.CANDIDATES, 10 * limit)
+        rows, scores = self._scored(query, found, columns, rows, wanted, limit)
+        places = self._scratch.places
+        try:
+            places[columns] = found + 1
+            if exhaustive and self._stale:
+                likeness = np.concatenate([self._likeness(query, each)[0] for each in _chunks(rows)])
+                scores = np.concatenate([likeness, query.fields[matrix.fields[rows]]], axis=1) @ query.shares
+            return self._explained(query, rows[_best(scores, 2 * limit + _SPARE if self._stale else limit)])
+        finally:
+            places[columns] = 0
 
-    def _explained(self, query: Query, place: Array, weights: Array, fields: Array, rows: Array) -> list[Ranked]:
+    def shortlist(self, query: Query, depth: int) -> list[tuple[float, int]]:
+        wanted = max(candidates.CANDIDATES, 3 * depth)
+        rows, scores = self._scored(query, *locate(self._matrix.terms, query.codes), None, wanted, 1)
+        best = _best(scores, depth)
+        return list(zip(scores[best].tolist(), self._matrix.keys[rows[best]].tolist(), strict=True))
+
+    def _scored(
+        self, query: Query, found: Array, columns: Array, rows: Array | None, wanted: int, fewest: int
+    ) -> tuple[Array, Array]:
+        """Some `wanted` of the rows, if they share a term, with their scores by the stored vectors."""
+        matrix, dense = self._matrix, self._scratch.dense
+        weighted = query.weighted[found] if self._drift is None else query.weighted[found] * self._drift[columns]
+        counts = weighted > _NEGLIGIBLE
+        if not len(columns := columns[counts]) or not fewest:
+            return columns[:0], weighted[:0]
+        large = len(matrix.entries) >= ENTRIES_WORTH_COMPILING
+        loops = fastest() if large and next(_large_queries) >= QUERIES_WORTH_COMPILING else PLAIN
+        by_field = query.fields @ query.shares[self._texts :]
+        try:
+            dense[columns] = weighted[counts]
+            if len(matrix.keys) > wanted if rows is None else len(rows) > 4 * wanted:
+                rows = self._candidates.rows(loops, columns, dense, by_field, wanted, rows)
+            elif rows is None:
+                rows = np.delete(np.arange(len(matrix.keys)), self._gone)
+            products = loops.products(matrix.row_starts, matrix.entries, self._bits, rows, dense)
+        finally:
+            dense[columns] = 0
+        rows = rows[sharing := products > 0]
+        return rows, products[sharing] / self._one + by_field[matrix.fields[rows]]
+
+    def _explained(self, query: Query, rows: Array) -> list[Ranked]:
         matrix = self._matrix
-        likeness, cells, terms, products = self._likeness(query, place, rows)
-        likeness = np.concatenate([likeness, fields[matrix.fields[rows]]], axis=1)
-        names = list(map(query.names.__getitem__, terms[(cells - products / 2).argsort()].tolist()))
+        likeness, cells, terms, products = self._likeness(query, rows)
+        likeness = np.concatenate([likeness, query.fields[matrix.fields[rows]]], axis=1)
+        names = list(map(query.names.__getitem__, terms[(cells - products / 2).argsort(kind="stable")].tolist()))
         counts, at = np.bincount(cells, minlength=len(rows) * self._texts).reshape(-1, self._texts), 0
         shared: list[dict[str, list[str]]] = [{} for _ in range(len(rows))]
         for by_segment, own_counts in zip(shared, counts.tolist(), strict=True):
@@ -140,22 +164,32 @@ class _PartScorer:
                 if number:
                     by_segment[name] = names[at : at + (number if number < _SHARED_TERMS else _SHARED_TERMS)]
                     at += number
-        listed = zip(matrix.keys[rows].tolist(), (likeness @ weights).tolist(), likeness.tolist(), strict=True)
-        return [Ranked(*each, terms) for each, terms in zip(listed, shared, strict=True)]
+        return list(
+            map(Ranked, matrix.keys[rows].tolist(), (likeness @ query.shares).tolist(), likeness.tolist(), shared)
+        )
 
-    def _likeness(self, query: Query, place: Array, rows: Array) -> tuple[Array, Array, Array, Array]:
+    def _likeness(self, query: Query, rows: Array) -> tuple[Array, Array, Array, Array]:
         """The cosines by row and segment, then each shared term's cell, place in the query and part of its cosine."""
-        matrix, starts = self._matrix, self._matrix.row_starts[rows]
+        matrix, starts, size = self._matrix, self._matrix.row_starts[rows], len(rows) * self._texts
         lengths = matrix.row_starts[rows + 1] - starts
-        positions, owners = spans(starts, lengths), np.repeat(np.arange(len(rows)), lengths)
-        columns = matrix.columns[positions].astype(np.intp)
-        values = matrix.values[positions] * (self._drift[columns] if self._stale else 1.0)
-        cells, size = owners * self._texts + self._segments[columns], len(rows) * self._texts
+        entries = matrix.entries[spans(starts, lengths)].astype(np.intp)
+        columns = entries >> self._bits
+        values = (entries & self._one) * (1.0 if self._drift is None else self._drift[columns])
+        cells = np.arange(0, size, self._texts).repeat(lengths) + self._segments[columns]
         norms = np.sqrt(np.bincount(cells, values * values, size))
-        (shared,) = (places := place[columns]).nonzero()
+        places = self._scratch.places[columns]
+        (shared,) = (places > 0).nonzero()
         terms, cells = places[shared] - 1, cells[shared]
         products = values[shared] * query.values[terms] / norms[cells]
         return np.bincount(cells, products, size).reshape(-1, self._texts), cells, terms, products
+
+
+def _best(scores: Array, count: int) -> Array:
+    """The positions of the highest, in order. Ties go to the first."""
+    if not 0 < count < len(scores):
+        return (-scores).argsort(kind="stable")[:count]
+    (places,) = (scores >= np.partition(scores, -count)[-count]).nonzero()
+    return places[(-scores[places]).argsort(kind="stable")[:count]]
 
 
 def _chunks(rows: Array) -> list[Array]:

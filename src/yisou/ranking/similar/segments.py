@@ -19,6 +19,7 @@ from yisou.terminology.regions import REGIONS
 
 FIELDS = ("sex", "age", "region")
 MOST_SEGMENTS = 64
+_SPELT = {"characters": 1, "pairs": 2}
 _HERE = Path(__file__).parent
 
 Source = Literal[
@@ -80,6 +81,8 @@ class Model:
         self.texts = [each for each in segments if each.source not in FIELDS]
         self.fields = [each for each in segments if each.source in FIELDS]
         self.segments = self.texts + self.fields
+        self.spelt = {at: _SPELT[each.source] for at, each in enumerate(self.texts) if each.source in _SPELT}
+        """The places of the segments whose terms are runs of characters, with the length of a run."""
         self.files = [Path(each.file) for each in segments if each.file]
         self.word_lists = {each.name: _word_list(Path(each.file)) for each in segments if each.file}
         unweighted = [replace(each, weight=0, file=None) for each in self.segments]
@@ -137,5 +140,5 @@ def _word_list(path: Path) -> dict[str, str]:
 
 @cache
 def _code() -> bytes:
-    names = ("segments.py", "terms.py", "matrix.py")
+    names = ("segments.py", "terms.py", "inferring.py", "coding.py", "matrix.py", "building.py")
     return sha256(b"".join((_HERE / name).read_bytes().replace(b"\r", b"") for name in names)).digest()

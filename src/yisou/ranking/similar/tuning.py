@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from yisou.ranking.similar.matrix import Array
+from yisou.ranking.similar.coding import Array
 from yisou.ranking.similar.scoring import Ranked
 
 FOLDS = 5
