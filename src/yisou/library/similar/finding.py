@@ -13,11 +13,12 @@ from yisou.engine import EVERYTHING, Condition, Snapshot
 from yisou.engine.conditions import Has
 from yisou.errors import InputError
 from yisou.language import Analysis
-from yisou.library.bodies import open_body
+from yisou.library.bodies import open_body, open_part
 from yisou.library.entries import analyse
 from yisou.library.learning import Learning
 from yisou.library.matching import Matcher
 from yisou.library.similar.results import SimilarHit, SimilarResults, Tuning
+from yisou.query.needs import Needs
 from yisou.query.terms import field_term
 from yisou.terminology.regions import REGIONS, region_of
 
@@ -30,6 +31,7 @@ MOST_HITS = 10_000
 _FEEDBACK_CANDIDATES = 50
 _TUNING_CANDIDATES = 200
 _FEWEST_JUDGED = 10
+_NOTHING = Needs([], measurements=False, relations=False)
 _WEIGHTS = """CREATE TABLE IF NOT EXISTS weights (
     collection TEXT NOT NULL, model TEXT NOT NULL, segment TEXT NOT NULL, weight REAL NOT NULL,
     PRIMARY KEY (collection, model, segment)
@@ -71,7 +73,7 @@ class Similar(Learning):
             wanted = limit + learns * _FEEDBACK_CANDIDATES
             ranker = opened.ranker(collection, snapshot, exhaustive or model == "paper")
             total, found = ranker.top(among, left_out, reading, asker, shares, wanted)
-            documents = (open_body(body)[0] for body in snapshot.bodies([each.key for each in found]))
+            documents = (open_part(body, _NOTHING)[0] for body in snapshot.bodies([each.key for each in found]))
             names = [each.name for each in opened.model.segments]
             hits = [_hit(*each, names, shares) for each in zip(found, documents, strict=True)]
         return SimilarResults(

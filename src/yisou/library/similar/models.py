@@ -48,7 +48,7 @@ class MatrixRanker(NamedTuple):
         keys: list[int] = []
         # Listing all that a broad filter allows takes far longer than asking it about the best few.
         if not self.exhaustive and (depth := _SHORTLIST * limit * size // total) < min(_LONGEST_SHORTLIST, total // 20):
-            (keys,) = snapshot.columns(AllOf((Keys(tuple(scorer.shortlist(query, depth))), eligible)), ["key"])
+            keys = snapshot.top(AllOf((Keys(tuple(scorer.shortlist(query, depth))), eligible)), [], depth).keys
         if len(keys) < limit:
             (keys,) = snapshot.columns(eligible, ["key"])
         return total, scorer.top(query, limit, np.sort(np.array(keys, np.int64)), self.exhaustive)

@@ -14,7 +14,6 @@ from yisou.library.entries import analyse
 from yisou.library.knowledge import Knowledge
 from yisou.library.workers import on_all_cores
 from yisou.ranking.similar.coding import Batch, Reading, code_many
-from yisou.ranking.similar.scoring import field_code
 from yisou.ranking.similar.segments import Asker, Model
 from yisou.ranking.similar.terms import TermReader
 from yisou.terminology import fold
@@ -57,7 +56,7 @@ class VectorReader:
     def batch(self, collection: str, stored: list[tuple[int, bytes]]) -> Batch:
         keys, bodies = zip(*stored, strict=True)
         readings, askers = zip(*(self.read(collection, *open_body(body)) for body in bodies), strict=True)
-        return code_many(self._model, keys, readings, [field_code(self._model, each) for each in askers])
+        return code_many(self._model, keys, readings, list(map(self._model.field_code, askers)))
 
 
 def _worker(model: Model, compiled: bytes, collection: str) -> Callable[[list[tuple[int, bytes]]], Batch]:

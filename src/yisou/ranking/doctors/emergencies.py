@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from yisou.language import Analysis
 from yisou.language.analysis import Span
+from yisou.language.identifiers import blanked
 from yisou.language.word_lists import any_of
 from yisou.patterns import deferred
 from yisou.ranking.doctors.words import WORDS, lists_under
@@ -95,18 +96,14 @@ def find_emergencies(text: str, analysis: Analysis, terminology: Terminology) ->
 def _current_text(folded: str, analysis: Analysis) -> str:
     """The text with spaces for all that does not say how the patient is now."""
     denied = [*analysis.denials, *((each.start, each.end) for each in analysis.mentions if each.assertion == "absent")]
-    characters = list(folded)
-    for start, end in denied:
-        characters[start:end] = " " * (end - start)
+    characters = list(blanked(folded, denied, " "))
     for each in _LACK.finditer(folded):
         characters[each.start() : each.end()] = each[0]
     blanks = [each.span() for each in _NO_SIGN.finditer(folded)]
     for sentence in _SENTENCE.finditer(folded):
         clauses = _CLAUSE.finditer(folded, *sentence.span()) if _AFTERMATH.search(sentence[0]) else ()
         blanks += [each.span() for each in takewhile(lambda clause: not _FRESH.search(clause[0]), clauses)]
-    for start, end in blanks:
-        characters[start:end] = " " * (end - start)
-    return "".join(characters)
+    return blanked("".join(characters), blanks, " ")
 
 
 def _shown(parts: list[_Part], stretch: re.Match[str], mentions: list[tuple[Span, frozenset[str]]]) -> Span | None:

@@ -15,6 +15,7 @@ import zstandard
 
 from yisou.ranking.similar.coding import SEGMENT_SHIFT, Array, Batch, segment_lengths
 from yisou.ranking.similar.matrix import (
+    FEWEST_POSTINGS,
     HEADER_BYTES,
     LEVEL_STEP,
     LEVELS,
@@ -29,8 +30,8 @@ from yisou.ranking.similar.segments import MOST_SEGMENTS
 Weigh = Callable[[Array, Array, int], Array]
 """Gives the IDF of terms from their frequencies in the new rows, and the number of those."""
 
-FEWEST_POSTINGS, POSTED_SHARE = 1000, 1.0
-"""A column keeps its heaviest postings, level by level, until it has this many and this share of the rows."""
+POSTINGS_A_ROW = 300
+"""Beyond this mean, the longest columns lose their lightest levels, which a query would seldom read."""
 _HEAD_TERMS, _HEAD_STEPS = 2, 20
 _CHUNK_ENTRIES = 1 << 18
 
@@ -134,8 +135,10 @@ class _Rows:
 
     def _postings(self, row_starts: Array, slots: Array) -> tuple[Array, Array]:
         sizes = self._cell_sizes[:-1].reshape(-1, LEVELS)
-        room = max(FEWEST_POSTINGS, POSTED_SHARE * len(slots))
-        sizes *= sizes.cumsum(axis=1, dtype=np.uint32) - sizes < room
+        heavier, room = sizes.cumsum(axis=1, dtype=np.uint32) - sizes, len(slots)
+        while room > FEWEST_POSTINGS and sizes.sum() > POSTINGS_A_ROW * len(slots):
+            room = max(FEWEST_POSTINGS, room * 3 // 4)
+            sizes *= heavier < room
         self._cell_sizes[-1] = 0
         starts = np.zeros(len(self._cell_sizes), np.promote_types(np.uint32, np.min_scalar_type(sizes.sum())))
         sizes.cumsum(dtype=starts.dtype, out=starts[1:])

@@ -16,6 +16,8 @@ from yisou.ranking.similar.matrix import LEVEL_STEP, Matrix
 POSTINGS = 60_000
 """How many postings a query reads from one matrix, at least."""
 CANDIDATES = 320
+_USUAL_ROWS = 200_000
+"""A larger matrix needs postings in proportion, and more candidates, to miss as few."""
 _COST = 0.55
 _USUAL_TERMS = 100
 _SAMPLED = 64
@@ -26,6 +28,12 @@ _LOG_STEP = log(LEVEL_STEP)
 class Candidates:
     def __init__(self, matrix: Matrix, gone: Array) -> None:
         self._matrix, self._gone = matrix, gone
+        self._size = max(1.0, len(matrix.keys) / _USUAL_ROWS)
+
+    @property
+    def usual(self) -> int:
+        """How many to ask for, for a page of hits."""
+        return int(CANDIDATES * self._size**0.5)
 
     @cached_property
     def _slots(self) -> Array:
@@ -42,7 +50,7 @@ class Candidates:
         scale = _HIGHEST / float(weights.sum())
         scores = loops.head_scores(matrix.head_columns, matrix.head_values, matrix.head_counts, dense, scale)
         # A filter discards most of what is read, and a longer list or a longer query needs more.
-        budget = POSTINGS * max(1.0, wanted / CANDIDATES, len(columns) / _USUAL_TERMS)
+        budget = POSTINGS * self._size * max(1.0, wanted / self.usual, len(columns) / _USUAL_TERMS)
         budget *= 1 if among is None else len(matrix.keys) / len(among)
         worth = weights * matrix.frequencies[columns] ** -_COST
         # Counted in levels below the best, worth needs no sorting.

@@ -18,7 +18,7 @@ from yisou.errors import FolderError
 from yisou.ranking.similar.building import Weigh, build_matrix, write_matrix
 from yisou.ranking.similar.coding import SEGMENT_SHIFT, Array, Batch
 from yisou.ranking.similar.matrix import Matrix, map_matrix, spans, value_bits
-from yisou.ranking.similar.segments import Model
+from yisou.ranking.similar.segments import Model, source_digest
 from yisou.store import create_folder
 
 _GROWTH = 10
@@ -113,7 +113,7 @@ class _Plan(NamedTuple):
 
 
 def _plan(folder: Path, model: Model, snapshot: Snapshot) -> _Plan:
-    prefix = f"{snapshot.stamp}-{model.fingerprint}"
+    prefix = f"{snapshot.stamp}-{model.fingerprint}-{source_digest('matrix.py', 'building.py')}"
     chain = _stored(folder, prefix, snapshot.generation)
     while True:
         since = chain[-1][0] if chain else 0
@@ -131,6 +131,7 @@ def _write(path: Path, batches: Iterable[Batch], weigh: Weigh) -> None:
     """A reader sees the whole file or none. What a killed build left is written over."""
     unfinished = path.with_name("building.tmp")
     try:
+        unfinished.touch(0o600)
         with unfinished.open("w+b") as file, TemporaryFile(dir=path.parent) as spool:
             write_matrix(file, spool, batches, weigh)
             file.flush()

@@ -3,13 +3,11 @@
 from functools import cache, lru_cache
 from operator import itemgetter
 
-import numpy as np
-
-from yisou.ranking.similar.coding import Array, Terms
+from yisou.ranking.similar.coding import Terms
 from yisou.terminology import Terminology
 from yisou.terminology.inference import Inference
 
-_LIKELIEST, _LIKELY_DISEASES, _LIKELY_SYMPTOMS, _DEPARTMENTS = 10, 12, 8, 2
+_LIKELY_DISEASES, _LIKELY_SYMPTOMS, _DEPARTMENTS = 12, 8, 2
 _NEXT_SYMPTOM = 0.85
 _REMEMBERED = 1 << 16
 _VALUE = itemgetter(1)
@@ -20,28 +18,11 @@ Votes = list[tuple[str, float]]
 class Inferrer:
     def __init__(self, terminology: Terminology) -> None:
         self._terminology, self._inference = terminology, Inference(terminology)
-        concepts = terminology.concepts.values()
-        self._diseases = sorted(each.id for each in concepts if "disease" in (each.type, each.category))
-        self._numbers = {disease: number for number, disease in enumerate(self._diseases)}
-        self._priors = np.zeros(len(self._diseases))
-        self._clues = lru_cache(_REMEMBERED)(self._find_clues)
+        self.likely = self._inference.likely_diseases
         self._pointed_to = lru_cache(_REMEMBERED)(self._find_diseases)
         self._own_departments = lru_cache(_REMEMBERED)(self._find_departments)
         self._seen_in = cache(lambda disease: list(self._inference.likely_departments({disease: 1}).items()))
         self._shown = cache(self._find_symptoms)
-
-    def likely(self, senses: list[str]) -> Terms:
-        """`Inference.likely_diseases` on arrays, as a text's senses point to hundreds of diseases between them."""
-        if not senses:
-            return {}
-        numbers, factors = zip(*map(self._clues, dict.fromkeys(senses)), strict=True)
-        evidence = np.bincount(np.concatenate(numbers), np.concatenate(factors))
-        (held,) = (evidence > 0).nonzero()
-        evidence = evidence[held]
-        odds = self._priors[held] * np.exp(evidence - evidence.max(initial=0))
-        best = (-odds).argsort(kind="stable")[:_LIKELIEST]
-        total = sum(listed := odds[best].tolist())
-        return {self._diseases[number]: each / total for number, each in zip(held[best].tolist(), listed, strict=True)}
 
     def departments(self, likely: Terms, problems: Votes) -> Terms:
         """The body system, as the departments that see the problems named and the diseases that they point to."""
@@ -58,12 +39,6 @@ class Inferrer:
     def symptoms(self, likely: Terms) -> Terms:
         """What the likely diseases typically show, so that 反酸 meets 烧心."""
         return dict(_elected([(self._shown(disease), share) for disease, share in likely.items()], _LIKELY_SYMPTOMS))
-
-    def _find_clues(self, sense: str) -> tuple[Array, Array]:
-        clues = self._inference.clues(sense)
-        numbers = np.array([self._numbers[disease] for disease in clues], np.intp)
-        self._priors[numbers] = [self._inference.prior(disease) for disease in clues]
-        return numbers, np.array(list(clues.values()))
 
     def _find_departments(self, sense: str) -> Votes:
         departments = self._terminology.inherited(self._terminology.nearest_concept(sense), "departments")

@@ -36,7 +36,9 @@ def _head_scores_by_element(columns: Array, values: Array, counts: Array, dense:
     for head in range(len(counts)):
         second = head + len(counts)
         score = dense[columns[head]] * values[head] + dense[columns[second]] * values[second]
-        scores[at : at + counts[head]] = np.uint16(np.ceil(score * np.float64(scale)))
+        rounded = np.uint16(np.ceil(score * np.float64(scale)))
+        for slot in range(at, at + counts[head]):
+            scores[np.uint64(slot)] = rounded
         at += counts[head]
     return scores
 

@@ -13,6 +13,8 @@ LEVELS = 24
 LEVEL_STEP = 0.85
 LEVEL_VALUES = (LEVEL_STEP ** np.arange(LEVELS)).astype(np.float32)
 """Postings are grouped by the nearest of these to their component, so that a search can read the heavy ones alone."""
+FEWEST_POSTINGS = 1000
+"""A column with no more postings than this keeps them all."""
 HEADER_BYTES = 1024
 Header = dict[str, tuple[str, int, int]]
 """Each array's type, length and offset."""
@@ -45,7 +47,7 @@ class Matrix(NamedTuple):
     posting_starts: Array
     """Of each level of each column."""
     postings: Array
-    """Slots, for the components outside the heads. A common term has them only where it is heaviest."""
+    """Slots, for the components outside the heads. Of long rows, a common term has them only where it is heaviest."""
 
 
 def value_bits(columns: int) -> int:

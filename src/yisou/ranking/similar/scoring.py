@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yisou.ranking.similar import candidates
+from yisou.ranking.similar.candidates import Candidates
 from yisou.ranking.similar.coding import SEGMENT_SHIFT, Array, Reading, code_one, segment_lengths
 from yisou.ranking.similar.index import Index, Part, locate
 from yisou.ranking.similar.loops import PLAIN, fastest
-from yisou.ranking.similar.matrix import spans, value_bits
-from yisou.ranking.similar.segments import Asker, Model
+from yisou.ranking.similar.matrix import FEWEST_POSTINGS, spans, value_bits
+from yisou.ranking.similar.segments import Asker
 
 ENTRIES_WORTH_COMPILING, QUERIES_WORTH_COMPILING = 1_000_000, 100
 _large_queries = count()
@@ -24,14 +24,6 @@ _SPARE = 10
 _NEGLIGIBLE = 1e-30
 _SHARED_TERMS = 8
 _CHUNK_ROWS = 4096
-
-
-def field_code(model: Model, asker: Asker) -> int:
-    """The asker's fields as one number: their place among all combinations, in the order of `itertools.product`."""
-    code = 0
-    for segment in model.fields:
-        code = code * (segment.choices + 1) + segment.choice(asker)
-    return code
 
 
 class Query(NamedTuple):
@@ -73,7 +65,7 @@ class Scorer:
         codes, counts, names = code_one(self._model, reading)
         segments, values, weights = codes >> SEGMENT_SHIFT, counts * self.index.idf(codes), np.array(shares)
         values /= segment_lengths(segments, values)
-        fields = self._field_likeness(field_code(self._model, asker))
+        fields = self._field_likeness(self._model.field_code(asker))
         return Query(names, codes, values, values * weights[segments], weights, fields)
 
     def top(self, query: Query, limit: int, keys: Array | None = None, exhaustive: bool = False) -> list[Ranked]:
@@ -102,7 +94,7 @@ class _PartScorer:
         # What a stored component is multiplied by to be weighted by the present IDF.
         self._drift = index.idf(matrix.terms) / matrix.idf if self._stale else None
         self._segments = (matrix.terms >> SEGMENT_SHIFT).astype(np.uint8)
-        self._candidates = candidates.Candidates(matrix, part.gone)
+        self._candidates = Candidates(matrix, part.gone)
         self._bits, self._scratch = value_bits(len(matrix.terms)), _Scratch(len(matrix.terms))
         self._one = (1 << self._bits) - 1
 
@@ -110,7 +102,7 @@ class _PartScorer:
         matrix = self._matrix
         found, columns = locate(matrix.terms, query.codes)
         rows = None if allowed is None else np.setdiff1d(locate(matrix.keys, allowed)[1], self._gone, True)
-        wanted = len(matrix.keys) if exhaustive else max(candidates.CANDIDATES, 10 * limit)
+        wanted = len(matrix.keys) if exhaustive else max(self._candidates.usual, 10 * limit)
         rows, scores = self._scored(query, found, columns, rows, wanted, limit)
         places = self._scratch.places
         try:
@@ -123,7 +115,7 @@ class _PartScorer:
             places[columns] = 0
 
     def shortlist(self, query: Query, depth: int) -> list[tuple[float, int]]:
-        wanted = max(candidates.CANDIDATES, 3 * depth)
+        wanted = max(self._candidates.usual, 4 * depth)
         rows, scores = self._scored(query, *locate(self._matrix.terms, query.codes), None, wanted, 1)
         best = _best(scores, depth)
         return list(zip(scores[best].tolist(), self._matrix.keys[rows[best]].tolist(), strict=True))
@@ -131,7 +123,7 @@ class _PartScorer:
     def _scored(
         self, query: Query, found: Array, columns: Array, rows: Array | None, wanted: int, fewest: int
     ) -> tuple[Array, Array]:
-        """Some `wanted` of the rows, if they share a term, with their scores by the stored vectors."""
+        """Some `wanted` of the rows, and `fewest` at least, if they share a term. Then their scores as stored."""
         matrix, dense = self._matrix, self._scratch.dense
         weighted = query.weighted[found] if self._drift is None else query.weighted[found] * self._drift[columns]
         counts = weighted > _NEGLIGIBLE
@@ -143,8 +135,11 @@ class _PartScorer:
         try:
             dense[columns] = weighted[counts]
             if len(matrix.keys) > wanted if rows is None else len(rows) > 4 * wanted:
-                rows = self._candidates.rows(loops, columns, dense, by_field, wanted, rows)
-            elif rows is None:
+                named = self._candidates.rows(loops, columns, dense, by_field, wanted, rows)
+                # A common term's postings leave rows out, and those may be all that there is.
+                if len(named) >= fewest or matrix.frequencies[columns].max() <= FEWEST_POSTINGS:
+                    rows = named
+            if rows is None:
                 rows = np.delete(np.arange(len(matrix.keys)), self._gone)
             products = loops.products(matrix.row_starts, matrix.entries, self._bits, rows, dense)
         finally:

@@ -86,8 +86,16 @@ class Model:
         self.files = [Path(each.file) for each in segments if each.file]
         self.word_lists = {each.name: _word_list(Path(each.file)) for each in segments if each.file}
         unweighted = [replace(each, weight=0, file=None) for each in self.segments]
-        self.fingerprint = sha256(_code() + msgspec.json.encode((unweighted, self.word_lists))).hexdigest()[:16]
+        code = source_digest("segments.py", "terms.py", "inferring.py", "coding.py")
+        self.fingerprint = sha256(msgspec.json.encode((code, unweighted, self.word_lists))).hexdigest()[:16]
         """Changes with anything that changes a document's vector. Weights do not."""
+
+    def field_code(self, asker: Asker) -> int:
+        """The asker's fields as one number: their place among all combinations, as `itertools.product` lists them."""
+        code = 0
+        for segment in self.fields:
+            code = code * (segment.choices + 1) + segment.choice(asker)
+        return code
 
     def shares(self, weights: Mapping[str, float]) -> list[float]:
         """Each segment's weight, from `weights` or else as declared, scaled so that they sum to 1."""
@@ -139,6 +147,6 @@ def _word_list(path: Path) -> dict[str, str]:
 
 
 @cache
-def _code() -> bytes:
-    names = ("segments.py", "terms.py", "inferring.py", "coding.py", "matrix.py", "building.py")
-    return sha256(b"".join((_HERE / name).read_bytes().replace(b"\r", b"") for name in names)).digest()
+def source_digest(*names: str) -> str:
+    """Of these files of this package."""
+    return sha256(b"".join((_HERE / name).read_bytes().replace(b"\r", b"") for name in names)).hexdigest()[:8]
