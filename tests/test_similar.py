@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import yisou
 from yisou.library.similar import models, vectors
-from yisou.ranking.similar import candidates, loops, scoring
+from yisou.ranking.similar import building, candidates, index, loops, scoring
 from yisou.ranking.similar.duplicates import fold_duplicates
 from yisou.terminology.regions import region_in, region_of
 
@@ -231,6 +231,43 @@ def test_pruning_keeps_the_best(library, monkeypatch, where):
         floor = library.similar(query["text"], where=where, exhaustive=True).hits[-1].score
         recalled += [hit.score >= floor for hit in library.similar(query["text"], where=where).hits]
     assert sum(recalled) >= 0.95 * 200
+
+
+@pytest.mark.parametrize("where", ["女", "皮疹"])
+def test_a_broad_filter_finds_what_exhaustive_scoring_does(library, where):
+    library.add("consultations", made_up(1500))
+    for text in ("头晕，布洛芬", "咳嗽，不是皮疹", "胸闷，加班"):
+        found, expected = (library.similar(text, where=where, limit=1, exhaustive=each) for each in (False, True))
+        assert found.hits and found == expected
+
+
+def test_rows_that_a_common_terms_postings_leave_out_are_still_found(library, monkeypatch):
+    for module in (building, scoring):
+        monkeypatch.setattr(module, "FEWEST_POSTINGS", 2)
+    monkeypatch.setattr(building, "POSTINGS_A_ROW", 0)
+    monkeypatch.setattr(candidates, "CANDIDATES", 5)
+    heavy = [{"id": f"heavy{number}", "text": "锅"} for number in range(2)]
+    library.add("consultations", [*heavy, *made_up(200)])
+    assert len(library.similar("锅", limit=5).hits) == 5
+    assert len(library.similar("锅", limit=3, where="女").hits) == 3
+
+
+def test_a_folder_that_cannot_take_the_vectors_still_answers(few, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError("no space left")
+
+    monkeypatch.setattr(index, "write_matrix", fill_the_disk)
+    assert ids(few.similar("拉肚子"))[0] == "bowel"
+    assert not [*few.path.glob("cache/similar-*/*.bin"), *few.path.glob("cache/similar-*/*.tmp")]
+
+
+def test_vectors_in_another_layout_are_replaced_unread(few, monkeypatch):
+    with monkeypatch.context() as earlier, yisou.open(few.path) as other:
+        earlier.setattr(index, "source_digest", lambda *_: "earlier")
+        other.prepare_similar()
+    (old,) = few.path.glob("cache/similar-*/*.bin")
+    assert ids(few.similar("拉肚子"))[0] == "bowel"
+    assert set(few.path.glob("cache/similar-*/*.bin")) - {old}
 
 
 def test_a_damaged_cache_is_made_again(few):
