@@ -59,6 +59,7 @@ def found(library, query):
         ("心里发毛, 心里打鼓 => 心悸\n", [(("心悸", "心里发毛", "心里打鼓"), ())]),
         ("本院诊断表\nA98.801 青岚热\nA00-A09 肠道病\n", [(("青岚热",), ("A98.801",))]),
         ("编码,名称\r\nYP01,青岚合剂\r\n", [(("青岚合剂",), ())]),
+        ("x59.x01 岚部意外\n", [(("岚部意外",), ("X59.x01",))]),
         ("名称\n青岚热\n", [(("青岚热",), ())]),
         ("E11.401+G63.2*\t岚性神经病\n", [(("岚性神经病",), ("E11.401", "G63.2"))]),
         (
@@ -155,6 +156,13 @@ def test_an_import_reaches_stored_records_and_can_be_taken_out(cli, library, fil
     assert not found(library, "心悸")
     library.drop_concepts("terms.obo")
     assert not found(library, "青岚热") and library.concept_sources() == {"ours.txt": 1}
+
+
+def test_a_cohort_reads_an_imported_name_as_a_search_does(library, file):
+    library.add("records", [{"id": "a", "text": "发热伴寒战。"}, {"id": "b", "text": "寒战，继而发热。"}])
+    library.import_concepts(file("icd.txt", "R50.801 发热伴寒战\n"))
+    assert found(library, "发热伴寒战") == {"a", "b"} and found(library, "ICD:R50.801") == {"a"}
+    assert library.cohort("发热伴寒战", "record").total == 2
 
 
 @pytest.fixture(scope="module")

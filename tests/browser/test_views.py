@@ -42,7 +42,7 @@ def found(library, query):
     ],
 )
 def test_a_chip_rewrites_its_own_condition(served, query, place, removed, denied):
-    chip = chips(chips_of(query, CohortReader(served.library.knowledge.analyser)))[place]
+    chip = chips(chips_of(query, CohortReader(served.library.knowledge.query_analyser)))[place]
     assert (chip.removed, chip.switches.get("denied")) == (removed, denied)
 
 

@@ -16,6 +16,7 @@ import yisou
 from yisou.access.audit import AuditFilter
 from yisou.access.roles import OWNER
 from yisou.engine import embedded
+from yisou.library.knowledge import Knowledge
 from yisou.store import Database, replace_file
 
 SECRET = "姓名：龘靐齉 电话：13987654321\n主诉：发热，自述在鱻羴湾垂钓后起病，行鱻羴切除术。"
@@ -171,6 +172,14 @@ def test_a_purge_that_may_not_write_erases_nothing(filled, monkeypatch):
     with filled._writer("doctors"), pytest.raises(yisou.FolderError, match="another process is writing"):
         filled.purge("records", "zy88001")
     assert (filled.count("records"), len(filled.saved_queries()), filled.check()) == (3, 1, [])
+
+
+def test_a_purge_may_be_the_first_use_after_an_upgrade(filled, monkeypatch):
+    upgraded = Knowledge("upgraded", filled.knowledge.analyser)
+    monkeypatch.setattr("yisou.library.knowledge.built_in_stamp", lambda: "upgraded")
+    monkeypatch.setattr("yisou.library.core.built_in_knowledge", lambda: upgraded)
+    assert filled.purge("records", "zy88001") == 1
+    assert (filled.knowledge.stamp, filled.count("records"), filled.check()) == ("upgraded", 2, [])
 
 
 def test_a_restore_fills_the_very_folder_that_was_prepared(filled, tmp_path, monkeypatch):

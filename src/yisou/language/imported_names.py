@@ -42,6 +42,20 @@ class Implication(Struct, frozen=True, array_like=True, omit_defaults=True, gc=F
     qualifiers: tuple[str, ...] = ()
 
 
+class Implications(Struct, frozen=True):
+    """The names are kept compiled, as a large table's take longer to compile than a command takes to use them."""
+
+    automaton: bytes
+    of_names: list[Implication]
+
+    @classmethod
+    def of(cls, by_name: Mapping[str, Implication]) -> "Implications | None":
+        if not by_name:
+            return None
+        automaton = CharwiseDoubleArrayAhoCorasick(list(by_name), MATCH_KIND_LEFTMOST_LONGEST)
+        return cls(automaton.serialize(), list(by_name.values()))
+
+
 def read_name(built_in: Analyser, name: str) -> NameReading:
     folded = fold(name)
     if len(folded) < 2 or built_in.scanner.word(folded) or not any(map(str.isalpha, folded)):
@@ -64,12 +78,10 @@ def read_name(built_in: Analyser, name: str) -> NameReading:
 class ImplyingAnalyser(Analyser):
     """Reads documents. A query is read without implications, which would tie it to one spelling."""
 
-    def __init__(
-        self, terminology: Terminology, vocabulary: Vocabulary, implications: Mapping[str, Implication]
-    ) -> None:
+    def __init__(self, terminology: Terminology, vocabulary: Vocabulary, implications: Implications) -> None:
         super().__init__(terminology, vocabulary)
-        self._implications = list(implications.values())
-        self._names = CharwiseDoubleArrayAhoCorasick(list(implications), MATCH_KIND_LEFTMOST_LONGEST)
+        self._implications = implications.of_names
+        self._names = CharwiseDoubleArrayAhoCorasick.deserialize(implications.automaton)
 
     def analyze(
         self, text: str, written: date | None = None, *, consultation: bool = False, known: Iterable[str] = ()

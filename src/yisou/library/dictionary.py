@@ -105,7 +105,7 @@ class Dictionary(Core):
         with self._snapshot(collection) as snapshot:
             opened = map(open_body, snapshot.bodies(spread(snapshot.columns(EVERYTHING, ["key"])[0], sample)))
             texts = ((document.text, analysis) for document, analysis in opened)
-            found = suggest_terms(texts, self.knowledge.analyser.scanner, self.knowledge.additions.words)
+            found = suggest_terms(texts, self.knowledge.query_analyser.scanner, self.knowledge.additions.words)
         return [each for each in found if each.documents >= least][:limit]
 
     def _change_dictionary(self, sources: "Mapping[str, list[Term]]", *, extend: bool = False) -> list[ImportedTerms]:

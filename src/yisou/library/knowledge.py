@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 
 from yisou.errors import FolderError
 from yisou.language import Analyser
-from yisou.language.imported_names import Implication, ImplyingAnalyser
+from yisou.language.imported_names import Implications, ImplyingAnalyser
 from yisou.language.vocabulary import Vocabulary
 from yisou.query.evidence import EvidenceFinder
 from yisou.query.facts import Facts
@@ -60,7 +60,7 @@ def stamp_of(revision: str) -> str:
 class Additions(Struct, frozen=True):
     """What a folder's dictionary adds besides concepts."""
 
-    implications: dict[str, Implication] = {}
+    implications: Implications | None = None
     keys: dict[str, list[str]] = {}
     """Each concept's ids in systems other than ICD."""
     words: list[str] = []
@@ -76,7 +76,7 @@ class Knowledge:
     def __init__(self, stamp: str, analyser: Analyser, additions: Raw = _NO_ADDITIONS) -> None:
         """`additions` stay encoded until they are needed, which a search never does."""
         self.stamp, self.terminology = stamp, analyser.terminology
-        self._analyser, self._additions = analyser, additions
+        self.query_analyser, self._additions = analyser, additions
         self.facts = Facts(self.terminology)
         self.indexer = Indexer(self.facts)
         self.needs = NeedsReader(self.facts)
@@ -89,13 +89,15 @@ class Knowledge:
 
     @cached_property
     def analyser(self) -> Analyser:
+        """For documents. `query_analyser` has the same words, leaves out what imported names imply, and is loaded."""
         if implications := self.additions.implications:
-            return ImplyingAnalyser(self.terminology, self._analyser.vocabulary, implications)
-        return self._analyser
+            return ImplyingAnalyser(self.terminology, self.query_analyser.vocabulary, implications)
+        return self.query_analyser
 
     @cached_property
     def compiled(self) -> bytes:
-        return msgspec.msgpack.encode((self.stamp, self.terminology.tables, self._analyser.vocabulary, self._additions))
+        parts = self.stamp, self.terminology.tables, self.query_analyser.vocabulary, self._additions
+        return msgspec.msgpack.encode(parts)
 
     @classmethod
     def load(cls, compiled: bytes) -> "Knowledge":

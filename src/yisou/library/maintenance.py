@@ -9,7 +9,7 @@ from yisou.errors import FolderError
 from yisou.library.bodies import document_as_added
 from yisou.library.keeping import Keeping
 from yisou.store import Database, erase
-from yisou.store.folder import TRANSIT as TRANSIT
+from yisou.store.folder import TRANSIT
 
 PURGE_MARK = "purge.unfinished"
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from yisou.language import Analyser
-from yisou.language.imported_names import NOT_SO, Implication, NameReading, read_name
+from yisou.language.imported_names import NOT_SO, Implication, Implications, NameReading, read_name
 from yisou.language.vocabulary import Vocabulary, compile_vocabulary
 from yisou.library.knowledge import Additions
 from yisou.terminology import Concept, ConceptType, Tables, Terminology, fold
@@ -93,7 +93,7 @@ class _Merger:
         terminology, scanned = Terminology(tables), Terminology(tables)
         scanned.names = self._built_in.names | {name: (owner,) for name, owner in self._scanned.items()}
         keys = {each: list(draft.keys.values()) for each, draft in self._drafts.items() if draft.keys}
-        additions = Additions(dict(self._implications(terminology)), keys, self._words)
+        additions = Additions(Implications.of(dict(self._implications(terminology))), keys, self._words)
         return Merged(terminology, compile_vocabulary(scanned), additions, outcomes, self._notes)
 
     def _take(self, source: str, term: Term, own_code: bool) -> Outcome:

@@ -48,7 +48,7 @@ class Quotations:
     def _theirs_alone(self, piece: str) -> bool:
         return (
             piece in self._text
-            and not self._knowledge.analyser.scanner.word(piece)
+            and not self._knowledge.query_analyser.scanner.word(piece)
             and not self._snapshot.count(AllOf((Contains("all", piece), self._others)))
         )
 

@@ -75,7 +75,7 @@ class Relating(Core):
 
     def _senses(self, folded: str) -> tuple[str, ...]:
         """Asks the scanner, which is already loaded, where `Terminology.names` would first have to be built."""
-        word = self.knowledge.analyser.scanner.word(folded)
+        word = self.knowledge.query_analyser.scanner.word(folded)
         return word.senses if word else ()
 
     def _concept_named(self, name: str) -> str:
@@ -92,7 +92,7 @@ class Relating(Core):
             return terminology.named(name).id
         if folded in TOP_CLASSES.values():
             return folded
-        for mention in self.knowledge.analyser.analyze(name).mentions:
+        for mention in self.knowledge.query_analyser.analyze(name).mentions:
             if mention.text == name and not mention.unlisted:
                 return mention.concept
         meant = " or ".join(self.did_you_mean(name))

@@ -102,6 +102,7 @@ class Reviewing(Limiting):
         from yisou.query.cohort_reading import CohortReader
 
         unit = as_by(by)
+        # Marks are stored under this reading, so it includes what imported names imply, though the cohort does not.
         return str(CohortReader(self.knowledge.analyser).read(query)), unit
 
 

@@ -71,4 +71,4 @@ def fill_tables(connection: sqlite3.Connection, dumped: bytes) -> None:
 
 
 def _names(connection: sqlite3.Connection) -> list[str]:
-    return [name for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+    return [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]

@@ -15,8 +15,8 @@ from msgspec import Struct
 from starlette.concurrency import run_in_threadpool
 
 from yisou.errors import InputError
-from yisou.library.maintenance import TRANSIT
 from yisou.store import create_folder
+from yisou.store.folder import TRANSIT
 from yisou.web.refusals import Refusal
 
 _KEPT_SECONDS = 24 * 3600

@@ -39,7 +39,7 @@ class Profile(NamedTuple):
 
 class Selection:
     def __init__(self, knowledge: Knowledge, snapshot: Snapshot, query: str, by: By) -> None:
-        self.criterion = CohortReader(knowledge.analyser).read(query)
+        self.criterion = CohortReader(knowledge.query_analyser).read(query)
         self.matcher, self.notes = Matcher(knowledge, snapshot), Notes(snapshot, by)
         self._sets = Sets(self.matcher, self.notes)
         self._opener, self._encounter_fields = cache(self.matcher.opener), cache(encounter_fields)

@@ -35,7 +35,7 @@ class SavedQueries(Core):
         saved = SavedQuery(name.strip(), query, as_by(by), date.today())
         if not 0 < len(saved.name) <= LONGEST_NAME or not " ".join(saved.name.split()).isprintable():
             raise InputError(f"a saved query's name takes 1 to {LONGEST_NAME} printable characters")
-        CohortReader(self.knowledge.analyser).read(query)
+        CohortReader(self.knowledge.query_analyser).read(query)
         with self._queries().write() as connection:
             held = connection.execute("SELECT query, unit FROM queries WHERE name = ?", (saved.name,)).fetchone()
             if held and held != (query, by) and not replace:

@@ -33,7 +33,7 @@ def cohort(
             assert found.breakdowns
             shown.show(
                 cohort=found,
-                chips=chips_of(q, CohortReader(library.knowledge.analyser)),
+                chips=chips_of(q, CohortReader(library.knowledge.query_analyser)),
                 ages=columns(found.breakdowns.age, step=10),
                 years=columns(found.breakdowns.year, step=1),
                 marks=library.marks(q, by),

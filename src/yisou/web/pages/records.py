@@ -46,7 +46,7 @@ def facets(request: Request, visit: Annotated[Visit, needs(Permission.READ, "fac
     knowledge, found = visit.library.knowledge, {}
     # A cohort reads 之后 as an interval where a search sees a word, and would then count other records.
     with suppress(QueryError):
-        if CohortReader(knowledge.analyser).read(q) == knowledge.reader.read(q):
+        if CohortReader(knowledge.query_analyser).read(q) == knowledge.reader.read(q):
             breakdowns = visit.library.cohort(q, "record", limit=0, breakdowns=True).breakdowns
             assert breakdowns
             found = facets_of(breakdowns, narrowed(q, knowledge.reader))
