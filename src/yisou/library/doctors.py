@@ -64,7 +64,7 @@ class Doctors(Learning, Relating):
         day, minute = (now.date(), 60 * now.hour + now.minute) if isinstance(now, datetime.datetime) else (now, 0)
         time = read_when(str(when), day, minute) if when else None
         patient = to_document({"text": "?", "sex": sex, "age": age}, "the query", "query")
-        roster, knowledge = self._roster_for(text, patient, limit), self.knowledge
+        roster = self._roster_for(text, patient, limit)
         fit, respelled = self._fit(roster, text, patient), None
         if not fit.named and not fit.scores.any() and not fit.triage.departments:
             if respelled := self._respelled(roster, text):
