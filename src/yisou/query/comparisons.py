@@ -12,7 +12,7 @@ from yisou.language.results import is_fraction
 from yisou.language.units import UNIT, convert
 from yisou.language.word_lists import any_of as any_word
 from yisou.patterns import deferred
-from yisou.query.criteria import FLAG_WORDS, And, Criterion, FieldRange, Flagged, Or, Result, any_of
+from yisou.query.criteria import FLAG_WORDS, PRESSURES, And, Criterion, FieldRange, Flagged, Or, Result, any_of
 from yisou.terminology import Concept, Terminology
 
 _SIGNS = {
@@ -44,7 +44,7 @@ def standard_sign(written: str) -> str:
 
 def check_order(first: _Bound, last: _Bound, written: str) -> None:
     if first > last:
-        raise QueryError(f"the range in {written} runs backwards; put its lower end first")
+        raise QueryError(f"{written} ends before it begins")
 
 
 def compared(name: str, sign: str, first: float, last: float) -> Between:
@@ -71,7 +71,7 @@ def read_comparison(
         flags: tuple[Flag, ...] = ("high", "low") if word == "异常" else (_FLAGS[word],)
         return any_of([Flagged(test.id, flag) for test in tests for flag in flags]), match.end()
     if tests[0].id == "血压":
-        upper, lower = (terminology.concepts[name] for name in ("收缩压", "舒张压"))
+        upper, lower = (terminology.concepts[name] for name in PRESSURES)
         if not match["lower"]:
             return _result(match, "value", [upper]), match.end()
         pair = _result(match, "value", [upper]), _result(match, "lower", [lower])

@@ -9,6 +9,7 @@ from yisou.engine import AllOf, AnyOf, Between, Boost, Condition, Contains, Has,
 from yisou.query import terms
 from yisou.query.criteria import (
     EVERYWHERE,
+    PRESSURES,
     And,
     Criterion,
     Field,
@@ -61,7 +62,7 @@ class Compiler:
             case Result(between, _, _, scope):
                 return AnyOf(tuple(ranges_of(between, scope)))
             case Flagged(test, flag, scope):
-                tests = ("收缩压", "舒张压") if test == "血压" else ()
+                tests = PRESSURES if test == "血压" else ()
                 return _has_any(
                     terms.flag_term(place, each, flag) for place in terms.places_of(scope) for each in (test, *tests)
                 )

@@ -38,6 +38,8 @@ LINK_WORDS: dict[RelationType, str] = {
     "investigates": "用于检查",
     "indicates": "指向",
 }
+PRESSURES = ("收缩压", "舒张压")
+"""The two results that 血压 stands for."""
 FIELD_WORDS = {
     "sex": "性别",
     "age": "年龄",

@@ -14,7 +14,7 @@ from yisou.language.analysis import AFFIRMED
 from yisou.patterns import deferred
 from yisou.query import terms
 from yisou.query.compiling import qualified_senses, ranges_of
-from yisou.query.criteria import EVERYWHERE, Finding, Flagged, Leaf, Link, Result, Scope, Words
+from yisou.query.criteria import EVERYWHERE, PRESSURES, Finding, Flagged, Leaf, Link, Result, Scope, Words
 from yisou.query.facts import Facts, status_of
 from yisou.query.indexing import searchable_texts
 
@@ -115,7 +115,7 @@ class EvidenceFinder:
 
     def _measures(self, leaf: Result | Flagged, measurement: Measurement, analysis: Analysis) -> bool:
         test = leaf.range.name if isinstance(leaf, Result) else leaf.test
-        pressure = test == "血压" and measurement.concept in ("收缩压", "舒张压")
+        pressure = test == "血压" and measurement.concept in PRESSURES
         if (
             not (pressure or test in self._facts.same_measure(measurement.concept))
             or measurement.assertion not in AFFIRMED
