@@ -33,7 +33,7 @@ def read_terms(path: Path, encoding: str | None = None) -> list[Term]:
     elif suffix not in _TEXT_SUFFIXES:
         kinds = " ".join((*_TEXT_SUFFIXES[:-1], *SPREADSHEET_SUFFIXES, ".obo"))
         raise InputError(f"{path}: not a kind of file that can be imported ({kinds}, or an unpacked RF2 folder)")
-    elif any(islice(filter(str.strip, read_lines(path, encoding)), MOST_TERMS + _HEAD_LINES, None)):
+    elif any(islice(filter(None, map(str.strip, read_lines(path, encoding))), MOST_TERMS + _HEAD_LINES, None)):
         raise InputError(f"{path}: it has more lines than the {MOST_TERMS:,} entries that a folder takes")
     elif any(is_header(re.split(r"[,\t;|，]", line)) for line in islice(read_lines(path, encoding), _HEAD_LINES)):
         terms = list(read_table(csv_rows(path, is_header, "a column of names", encoding)))
