@@ -41,12 +41,12 @@ def as_xlsx(rows=(HEADER, *ROWS), top=0, left=0, more=lambda book, sheet: None):
     return content.getvalue()
 
 
-def as_parquet():
+def as_parquet(columns=None):
     import pyarrow.parquet
 
     content = io.BytesIO()
     rows = [row | {"入院日期": datetime.datetime(2024, 3, 5 + at, 8)} for at, row in enumerate(RECORDS)]
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), content)
+    pyarrow.parquet.write_table(pyarrow.table(columns) if columns else pyarrow.Table.from_pylist(rows), content)
     return content.getvalue()
 
 

@@ -2,7 +2,7 @@ import datetime
 from base64 import b64encode
 
 import pytest
-from sample_files import BUNDLE, CDA, FHIR, FORM, as_docx, as_html, as_json, as_json_lines, as_pdf
+from sample_files import BUNDLE, CDA, FHIR, FORM, as_docx, as_html, as_json, as_json_lines, as_pdf, as_zip
 
 from yisou import InputError
 
@@ -115,3 +115,33 @@ def test_a_form_with_labels_above_its_values_is_not_a_list_of_records(read):
 def test_a_long_repetitive_note_on_one_line_keeps_its_encoding(read, encoding):
     text = "a" + "头痛，" * 200_000
     assert read("a.txt", text.encode(encoding))[0].text == text
+
+
+def as_word(body):
+    return as_zip({"word/document.xml": f"<document><body>{body}</body></document>"})
+
+
+def test_words_symbols_and_split_powers(read):
+    raised = "".join(f'<r><rPr><vertAlign val="superscript"/></rPr><t>{digit}</t></r>' for digit in "12")
+    body = f'<p><r><t>50</t><sym font="Symbol" char="F06D"/><t>g，4×10</t></r>{raised}</p>'
+    assert read("a.docx", as_word(body))[0].text == "50μg，4×10^12"
+
+
+def test_word_with_text_in_an_embedded_file_is_not_half_read(read):
+    with pytest.raises(InputError, match="save it again"):
+        read("a.docx", as_word("<p><r><t>入院记录</t></r></p><altChunk/>"))
+
+
+def test_a_denial_goes_on_past_a_page_number_and_a_running_head(read):
+    full = "现病史：" + "患者咳嗽，" * 6 + "有痰，无发热、"
+    pages = ["入院记录", full, "第 1 页 共 2 页"], ["入院记录", "胸痛。", "第 2 页 共 2 页"]
+    assert read("a.pdf", as_pdf(*pages))[0].text == f"入院记录\n{full}胸痛。"
+
+
+def test_what_is_typed_in_a_pages_boxes_is_read(read):
+    assert read("a.html", '<p>主诉：<input value="头痛"><input type=hidden value=7>')[0].text == "主诉：头痛"
+
+
+def test_a_form_at_the_head_of_a_text_does_not_make_it_a_table(read):
+    text = "姓名\t性别\t入院诊断\n张三\t男\t肺炎\n主诉：发热，咳嗽。\n既往史：无。"
+    assert [each.text for each in read("a.txt", text)] == [text]

@@ -1,5 +1,7 @@
 import datetime
+from decimal import Decimal
 
+import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +32,7 @@ TABLES = {
     "gbk.csv": lambda: as_csv(TITLED, ";", "gbk"),
     "a.tsv": lambda: as_csv(TITLED, "\t", "utf-16"),
     "unicode.txt": lambda: as_csv(separator="\t", encoding="utf-16"),
+    "commas.txt": lambda: as_csv(TITLED),
     "a.jsonl": as_json_lines,
     "lines.json": as_json_lines,
     "list.json": lambda: as_json(RECORDS),
@@ -199,3 +202,43 @@ def test_an_error_cell_is_refused_as_in_csv(read):
         with pytest.raises(InputError, match="年龄 '#DIV/0!' is a spreadsheet's error"):
             read(name, content)
     assert read("a.xlsx", workbook("#N/A"))[0].age is None
+
+
+@pytest.mark.parametrize(("written", "patient"), [("1012.0", "1012"), ("1.2.0", "1.2.0"), ("-", None), ("N/A", None)])
+def test_a_patients_number_as_exports_write_it(read, written, patient):
+    (document,) = read("a.csv", f"病案号,性别,科室,主诉\n{written},1.0,NULL,头痛")
+    assert (document.patient, document.sex, document.department) == (patient, "男", None)
+
+
+def test_a_number_too_long_for_a_float_is_refused_only_as_an_id(read):
+    content = as_xlsx([["住院号", "主诉"], [10**17, "头痛"]])
+    with pytest.raises(InputError, match="lost digits"):
+        read("a.xlsx", content)
+    assert read("a.xlsx", content, columns={"住院号": "extra"})[0].extra == {"住院号": 10**17}
+
+
+def test_parquet_as_warehouses_write_it(read):
+    content = as_parquet(
+        {
+            " 正文": ["头痛".encode(), None],
+            "日期": pyarrow.array([1709596800123456789, None], pyarrow.timestamp("ns")),
+            "病案号": [Decimal("1012.0000000000"), None],
+            "年龄": [Decimal("0E-10"), None],
+        }
+    )
+    (document,) = read("a.zip", as_zip({"_SUCCESS": "", "part-0.parquet": content}))
+    assert (document.text, str(document.date), document.patient, document.age) == ("头痛", "2024-03-05", "1012", 0)
+
+
+def test_a_merged_cell_in_excels_xml_counts_in_each_row(read):
+    rows = '<Row><Cell ss:MergeDown="1"><Data>7</Data></Cell><Cell><Data>头痛</Data></Cell></Row>'
+    rows += '<Row><Cell ss:Index="2"><Data>发热</Data></Cell></Row>'
+    namespace = "urn:schemas-microsoft-com:office:spreadsheet"
+    table = f"<Table><Row><Cell><Data>病案号</Data></Cell><Cell><Data>主诉</Data></Cell></Row>{rows}</Table>"
+    book = f'<Workbook xmlns="{namespace}" xmlns:ss="{namespace}"><Worksheet>{table}</Worksheet></Workbook>'
+    assert [each.patient for each in read("a.xls", book)] == ["7", "7"]
+
+
+def test_a_header_of_two_rows_in_a_page(read):
+    page = "<table><tr><td rowspan=2>病案号<td rowspan=2>姓名<td>病史<tr><td>主诉<tr><td>1<td>张三<td>头痛</table>"
+    assert [(each.patient, each.text) for each in read("a.html", page)] == [("1", "主诉：头痛")]

@@ -87,11 +87,17 @@ File = Path | Member | Held
 
 
 def read_bytes(file: File, largest: int = LARGEST_FILE_BYTES) -> bytes:
-    try:
+    with open_file(file) as opened:
         if file.stat().st_size > largest:
             raise InputError(f"{file}: a file of this kind may have at most {largest:,} bytes; split it")
+        return opened.read()
+
+
+@contextmanager
+def open_file(file: File) -> Iterator[IO[bytes]]:
+    try:
         with file.open("rb") as opened:
-            return opened.read()
+            yield opened
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
 

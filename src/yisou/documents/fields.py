@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -11,8 +12,9 @@ import msgspec
 from yisou.documents.columns import EXTRA, IGNORE, TEXT, is_birth_date, is_text, uses_of
 from yisou.documents.document import Document
 from yisou.documents.tidying import tidy
-from yisou.documents.values import UNKNOWN, read_age, read_date, read_sex
+from yisou.documents.values import UNKNOWN, Rounded, read_age, read_date, read_sex, whole
 from yisou.errors import InputError
+from yisou.patterns import deferred
 from yisou.terminology import fold
 
 LONGEST_TEXT = 2_000_000
@@ -23,6 +25,7 @@ _READERS: dict[str, Callable[[str], object]] = {"sex": read_sex, "age": read_age
 _NUMBERS = ("id", "patient", "visit")
 _NULLS = ("NULL", "null", "\\N", "nan", "NaN", "None", "#N/A")
 _CELL_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+_NEEDLESS_POINT = deferred(r"(?<=\d)\.0+$")
 
 
 def to_document(
@@ -41,7 +44,9 @@ def to_document(
     for column, value in row.items():
         use = uses.get(str(column), EXTRA)
         try:
-            if use == EXTRA:
+            if use == EXTRA and isinstance(value, str):
+                extra[str(column)] = value
+            elif use == EXTRA:
                 extra |= _plain(value if column == EXTRA and isinstance(value, dict) else {str(column): value})
             elif value is None or use == IGNORE:
                 continue
@@ -95,11 +100,16 @@ def _text(value: object) -> str:
         return value
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return "\n".join(value)
-    if isinstance(value, list | dict | bool | bytes):
+    if isinstance(value, bytes):
+        # Hive and Impala write text so, and a database may keep it in a BLOB.
+        with suppress(UnicodeError):
+            return value.decode()
+        raise ValueError("is not text in UTF-8")
+    if isinstance(value, list | dict | bool):
         raise ValueError("is not text")
     if isinstance(value, float):
-        return "" if value != value else str(int(value) if value.is_integer() else value)
-    return str(value)
+        return "" if value != value else str(whole(value))
+    return f"{value:f}" if isinstance(value, Decimal) and not value else str(value)
 
 
 def _read(field: str, value: object, tidied: bool) -> object:
@@ -112,19 +122,34 @@ def _read(field: str, value: object, tidied: bool) -> object:
     text = _text(value).strip()
     if field in _READERS:
         return _read_spelling(field, text[:100])
-    if field in _NUMBERS:
-        # Excel keeps a number as text after an apostrophe, or as the formula ="007".
-        text = text.removeprefix("'").removeprefix('="').removesuffix('"') if tidied else text
-        if tidied and text[1:2] == "." and "E+" in text:
-            raise ValueError("has lost digits in a spreadsheet; export the column as text")
-        return None if field != "id" and text in _NULLS else text or None
+    if tidied and field in _NUMBERS:
+        text = _exported_number(field, value, text)
+    if field != "id" and (tidied or field in _NUMBERS) and text in _NULLS:
+        return None
     return text or None
+
+
+def _exported_number(field: str, value: object, text: str) -> str:
+    # Excel keeps a number as text after an apostrophe, or as the formula ="007".
+    text = text.removeprefix("'").removeprefix('="').removesuffix('"')
+    number = whole(value) if isinstance(value, float) else value
+    if isinstance(number, Rounded) or (text[1:2] == "." and "E+" in text.upper()):
+        raise ValueError("has lost digits in a spreadsheet; export the column as text")
+    if field == "id":
+        return text
+    # The rows that have a dash for a number are not all of one patient.
+    return "" if text.lower() in UNKNOWN else _without_point(text)
+
+
+def _without_point(text: str) -> str:
+    """1012.0 is 1012, and version 1.2.0 is itself."""
+    return bare if "." in text and (bare := _NEEDLESS_POINT.sub("", text)).isdecimal() else text
 
 
 @lru_cache(maxsize=16384)
 def _read_spelling(field: str, text: str) -> object:
     folded = fold(text).strip()
-    return None if folded in UNKNOWN else _READERS[field](folded)
+    return None if folded in UNKNOWN else _READERS[field](_without_point(folded))
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
@@ -135,6 +160,8 @@ def _plain(value: Any, depth: int = 0) -> Any:
         return {str(name): _plain(each, depth + 1) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(each, depth + 1) for each in value]
+    if isinstance(value, Rounded):
+        return int(value)
     if isinstance(value, str | int | None):
         return value
     try:

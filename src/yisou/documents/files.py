@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Placed", "read_documents", "read_files"]
 
-_CLUTTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
+_CLUTTER = ("Thumbs.db", "desktop.ini", "__MACOSX", "_SUCCESS")
 
 
 def read_documents(

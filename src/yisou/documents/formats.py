@@ -14,7 +14,7 @@ _READERS = {
         "json_files.json_batches": ".json",
         "tables.csv_batches": ".csv .tsv",
         "tables.workbook_batches": ".xlsx .xlsm .xls .ods",
-        "tables.parquet_batches": ".parquet",
+        "parquet.parquet_batches": ".parquet",
         "notes.text_batches": ".txt .md",
         "notes.html_batches": ".html .htm",
         "notes.xml_batches": ".xml",

@@ -78,7 +78,10 @@ def _register_rows(grid: Grid, reading: Reading) -> int:
     A list's header has names side by side and tells whose each row is, and no row under it opens with a label.
     """
     for at, cells in enumerate(grid[:TITLE_ROWS], 1):
-        if reading.header_score(cells) > 1:
+        if (score := reading.header_score(cells)) > 1:
+            # The upper row of a header of two, whose first cell spans both.
+            if any(row[:1] == cells[:1] and reading.header_score(row) > score for row in grid[at : at + 1]):
+                continue
             uses = list(reading.uses(tuple(filter(None, cells))).values())
             owned = reading.collection == "consultations" or {"id", "patient", "visit", "name"} & set(uses)
             named = sum(use != EXTRA for use in uses)

@@ -104,6 +104,8 @@ class _Page:
             self._cell = _span(attributes.get("rowspan", "")), _span(attributes.get("colspan", ""))
         elif tag == "sup":
             self._pieces.append("^")
+        elif tag == "input" and attributes.get("type", "text").lower() in ("text", "number", "date"):
+            self._pieces.append(attributes.get("value", ""))
 
     def end(self, tag: str) -> None:
         if len(self._open) > 1 and not self._open.pop()[0]:

@@ -1,32 +1,44 @@
 """Reads plain text, HTML and XML."""
 
+import csv
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, cast
+from itertools import islice
 
 from yisou.documents.archives import File
+from yisou.documents.excel_xml import WORKBOOK, excel_grids
 from yisou.documents.fields import LONGEST_TEXT
 from yisou.documents.forms import form_batches, grid_batches, note_batch
-from yisou.documents.markup import LONGEST_MARKUP, Grid, html_blocks, local_name, parse_xml
+from yisou.documents.markup import LONGEST_MARKUP, html_blocks, local_name, parse_xml
 from yisou.documents.reading import Batch, Reading, one_document
-from yisou.documents.text_files import read_text
+from yisou.documents.rows import TITLE_ROWS, find_header
+from yisou.documents.tables import csv_batches
+from yisou.documents.text_files import read_lines, read_text
 from yisou.errors import InputError
-
-_SPREADSHEET = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
 
 def text_batches(file: File, reading: Reading) -> Iterator[Batch]:
+    if _is_table(list(islice(read_lines(file, reading.encoding, LONGEST_TEXT), TITLE_ROWS)), reading):
+        yield from csv_batches(file, reading)
+        return
     text = read_text(file, reading.encoding, LONGEST_TEXT)
     if "\0" in text.rstrip("\0"):
         raise InputError(f"{file}: not text; if it is, name its encoding with --encoding")
-    # Excel's "Unicode Text" is a table in a .txt file.
-    names = text.lstrip().partition("\n")[0].split("\t")
-    if len(names) > 1 and reading.header_score(names) > len(names) / 2:
-        from yisou.documents.tables import csv_batches
+    yield note_batch(text, file, "text", reading)
 
-        yield from csv_batches(file, reading)
-    else:
-        yield note_batch(text, file, "text", reading)
+
+def _is_table(head: list[str], reading: Reading) -> bool:
+    """Databases and Excel export tables as .txt. Unlike a form at the head of a note, their rows go on."""
+
+    def score(names: list[str]) -> int:
+        return known if len(names) > 1 and (known := reading.header_score(names)) > len(names) / 2 else 0
+
+    # Not the full-width comma, at which any prose has cells.
+    if not (found := find_header(head, score, ",\t;|")):
+        return False
+    skipped, separator = found
+    header, *rows = filter(None, csv.reader(head[skipped:], delimiter=separator, skipinitialspace=True))
+    full = sum(len(row) > len(header) / 2 for row in rows)
+    return full > len(rows) / 2 and (full > 1 or not "".join(head[:skipped]).strip())
 
 
 def html_batches(file: File, reading: Reading) -> Iterator[Batch]:
@@ -46,7 +58,7 @@ def html_batches(file: File, reading: Reading) -> Iterator[Batch]:
 def _saved_page(file: File, reading: Reading) -> Batch:
     from yisou.documents.pages import page_row, read_sites
 
-    return one_document(file, "saved page", page_row(cast(Path, file), read_sites(reading.selectors), reading.encoding))
+    return one_document(file, "saved page", page_row(file, read_sites(reading.selectors), reading.encoding))
 
 
 def xml_batches(file: File, reading: Reading) -> Iterator[Batch]:
@@ -55,8 +67,8 @@ def xml_batches(file: File, reading: Reading) -> Iterator[Batch]:
     root = parse_xml(read_text(file, reading.encoding, LONGEST_MARKUP), file)
     if local_name(root) == "ClinicalDocument":
         yield one_document(file, "CDA", cda_row(root, file, reading))
-    elif root.tag == f"{_SPREADSHEET}Workbook":
-        yield from grid_batches(list(map(_grid, root.iter(f"{_SPREADSHEET}Table"))), file, "workbook", reading)
+    elif root.tag == WORKBOOK:
+        yield from grid_batches(excel_grids(root), file, "workbook", reading)
     else:
         raise InputError(f"{file}: XML is read as a CDA ClinicalDocument, and this is a {local_name(root)[:40]}")
 
@@ -64,23 +76,6 @@ def xml_batches(file: File, reading: Reading) -> Iterator[Batch]:
 def markup_table_batches(file: File, reading: Reading) -> Iterator[Batch]:
     """A table in HTML or in Excel 2003's XML, which hospital systems export under the name .xls."""
     markup = read_text(file, reading.encoding, LONGEST_MARKUP)
-    if "<Workbook" in markup[:2000]:
+    if "<Workbook" in (head := markup[:2000]) or "<ss:Workbook" in head:
         return xml_batches(file, reading)
     return grid_batches([each for each in html_blocks(markup, file) if isinstance(each, list)], file, "HTML", reading)
-
-
-def _grid(table: Any) -> Grid:
-    grid: Grid = []
-    for row in table.iterchildren(f"{_SPREADSHEET}Row"):
-        cells: list[str] = []
-        for cell in row.iterchildren(f"{_SPREADSHEET}Cell"):
-            cells += [""] * (_number(cell, "Index") - 1 - len(cells))
-            data = cell.find(f"{_SPREADSHEET}Data")
-            cells += ["" if data is None else "".join(data.itertext()), *[""] * _number(cell, "MergeAcross")]
-        grid.append(cells)
-    return grid
-
-
-def _number(cell: Any, attribute: str) -> int:
-    value = cell.get(_SPREADSHEET + attribute, "")[:6]
-    return min(int(value), 256) if value.isdecimal() else 0

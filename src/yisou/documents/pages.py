@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
+from yisou.documents.archives import File
 from yisou.documents.text_files import read_lines
 from yisou.errors import InputError
 from yisou.terminology import fold
@@ -59,7 +60,7 @@ def read_sites(own_file: Path | None) -> list[Site]:
     return sites
 
 
-def page_row(path: Path, sites: list[Site], encoding: str | None = None) -> dict[str, str | None]:
+def page_row(path: File, sites: list[Site], encoding: str | None = None) -> dict[str, str | None]:
     """The page's fields, by the first site whose `text` finds a question on it."""
     from selectolax.lexbor import LexborHTMLParser
 

@@ -1,8 +1,11 @@
 """Reads the text layer of a PDF."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from yisou.documents.archives import File, read_bytes
@@ -22,6 +25,10 @@ _CHARACTERS |= dict(
     zip(map(ord, "⻅⻋⻓⻔⻚⻛⻝⻢⻣⻥⻩⻬⻮⻰⻄⻉⻘⺠"), "见车长门页风食马骨鱼黄齐齿龙西贝青民", strict=True)
 )
 _MOST_SECONDS = 60
+_MOST_HEAD_LINES = 4
+_PAGE_NUMBER = re.compile(r"(?:[第共]\d+页[,，/]?){1,2}|[-—]\d+[-—]")
+Line = tuple[str, float, float]
+"""Its text, where it ends, and the height of its type."""
 
 
 def pdf_batches(file: File, reading: Reading) -> Iterator[Batch]:
@@ -52,6 +59,7 @@ def _lines(pdf: Any, file: str) -> Iterator[tuple[str, bool]]:
     if len(pdf) > MOST_PAGES:
         raise InputError(f"{file}: a PDF may have at most {MOST_PAGES:,} pages")
     characters = 0
+    head: list[Line] = []
     for number in range(len(pdf)):
         with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:
             characters += (count := layer.count_chars())
@@ -59,13 +67,22 @@ def _lines(pdf: Any, file: str) -> Iterator[tuple[str, bool]]:
                 raise InputError(f"{file}: the text is longer than {LONGEST_TEXT:,} characters")
             if count < _STAMP_CHARACTERS and _is_picture(page):
                 raise InputError(f"{file}: page {number + 1} is scanned, with no text layer; run OCR on it first")
-            lines = list(_page_lines(layer, count))
+            # What is printed on every page would come between a denial and the findings that it goes on to.
+            lines = [line for line in _page_lines(layer, count) if not _PAGE_NUMBER.fullmatch("".join(line[0].split()))]
+            if number:
+                lines = lines[_repeated(head, lines) :]
+            else:
+                head = lines[:_MOST_HEAD_LINES]
             margin = max([0.75 * page.get_width(), *(right for _, right, _ in lines)])
             yield from ((line, right > margin - 2 * size) for line, right, size in lines)
 
 
-def _page_lines(layer: Any, count: int) -> Iterator[tuple[str, float, float]]:
-    """Each line, where it ends, and the height of its type."""
+def _repeated(head: list[Line], lines: list[Line]) -> int:
+    """How many lines open a page as they open the first."""
+    return sum(takewhile(bool, map(eq, head, lines)))
+
+
+def _page_lines(layer: Any, count: int) -> Iterator[Line]:
     from pypdfium2.raw import FPDFText_GetUnicode
 
     codes = (FPDFText_GetUnicode(layer.raw, at) for at in range(count))

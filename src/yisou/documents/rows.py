@@ -56,22 +56,28 @@ def csv_rows(path: File, is_header: IsHeader, wanted: str, encoding: str | None 
 
 def csv_cells(path: File, is_header: IsHeader, encoding: str | None = None) -> Iterator[Numbered] | None:
     """The rows from the header on, under the separator that suits the header best, or None if there is no header."""
-    csv.field_size_limit(LONGEST_LINE)
     lines = read_lines(path, encoding)
     head = list(islice(lines, TITLE_ROWS))
+    if not (found := find_header(head, is_header)):
+        return None
+    skipped, separator = found
+    reader = csv.reader(chain(head[skipped:], lines), delimiter=separator, strict=True, skipinitialspace=True)
+    return _numbered(reader, path, skipped)
+
+
+def find_header(head: list[str], is_header: IsHeader, separators: str = _SEPARATORS) -> tuple[int, str] | None:
+    """How many of these lines are above the header, and its separator."""
+    csv.field_size_limit(LONGEST_LINE)
     best, skipped, separator = (0, 0), 0, ""
     for at in range(len(head)):
         # A cell of the header may hold a line break.
         start = [line[:50_000] for line in head[at : at + 5]]
-        for each in _SEPARATORS:
+        for each in separators:
             cells = next(csv.reader(start, delimiter=each, skipinitialspace=True), [])
             score = is_header(cells), len(cells)
             if score[0] > best[0] or (separator and at == skipped and score > best):
                 best, skipped, separator = score, at, each
-    if not separator:
-        return None
-    reader = csv.reader(chain(head[skipped:], lines), delimiter=separator, strict=True, skipinitialspace=True)
-    return _numbered(reader, path, skipped)
+    return (skipped, separator) if separator else None
 
 
 def _numbered(reader: Any, path: File, skipped: int) -> Iterator[Numbered]:

@@ -11,6 +11,7 @@ from yisou.documents.archives import File, open_archive, read_bytes
 from yisou.documents.isolation import isolated
 from yisou.documents.rows import IsHeader, Numbered, Row, from_header, table_rows
 from yisou.documents.shown_cells import Shown, shown_cells
+from yisou.documents.values import whole
 from yisou.errors import InputError
 
 SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -58,13 +59,13 @@ def _rows(sheet: Any, shown: Shown, path: str) -> Iterator[Numbered]:
                     merges[top].append((column - left, bottom))
         carried: dict[int, tuple[int, object]] = {}
         for at, row in enumerate(sheet.iter_rows()):
-            cells = list(map(_as_typed, row))
+            cells = [whole(cell) if type(cell) is float else cell for cell in row]
             for column, cell in enumerate(cells) if shown else ():
                 if isinstance(how := shown.get((at, left + column)), str):
                     cells[column] = how
                 elif how and type(cell) is int:
                     cells[column] = str(cell).zfill(how)
-            if any(cell != "" for cell in cells):
+            if merges and any(cell != "" for cell in cells):
                 for column, (bottom, value) in carried.items():
                     cells[column] = value if at <= bottom else cells[column]
                 carried |= {column: (bottom, cells[column]) for column, bottom in merges.get(at, ())}
@@ -99,8 +100,3 @@ def sheet_rows(sheet: Sheet, is_header: IsHeader) -> Iterator[Row] | None:
     """The rows under the sheet's header, which may have a title above it, or None if it has no header."""
     cells = from_header(sheet[1], is_header)
     return None if cells is None else table_rows(cells, sheet[0])
-
-
-def _as_typed(cell: object) -> object:
-    """A workbook keeps every number as a float, so the id 1001 would read 1001.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

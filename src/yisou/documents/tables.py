@@ -1,16 +1,12 @@
-"""Reads tables of documents: CSV, workbooks and Parquet."""
+"""Reads tables of documents: CSV and workbooks."""
 
-import io
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 
-from yisou.documents.archives import File, read_bytes
+from yisou.documents.archives import File, open_file
 from yisou.documents.reading import Batch, Reading
-from yisou.documents.rows import TITLE_ROWS, Numbered, Row, checked_header, csv_cells, from_header, named_table
+from yisou.documents.rows import TITLE_ROWS, Numbered, csv_cells, from_header, named_table
 from yisou.errors import InputError
-
-LARGEST_ROW_GROUP_BYTES = 2_000_000_000
 
 
 def _filled(cells: list[str]) -> int:
@@ -59,38 +55,9 @@ def workbook_batches(file: File, reading: Reading) -> Iterator[Batch]:
     from yisou.documents.notes import markup_table_batches
     from yisou.documents.spreadsheets import stream_sheets
 
-    with file.open("rb") as opened:
+    with open_file(file) as opened:
         start = opened.read(200)
     if start.startswith((b"PK", b"\xd0\xcf")):
         return sheet_batches(stream_sheets(file), "workbook", reading)
     is_markup = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     return (markup_table_batches if is_markup else csv_batches)(file, reading)
-
-
-def parquet_batches(file: File, reading: Reading) -> Iterator[Batch]:
-    import pyarrow
-    from pyarrow.parquet import ParquetFile
-
-    def rows(table: ParquetFile) -> Iterator[Row]:
-        # A group at a time, or Arrow keeps what it has read. A small batch bounds what a dictionary can expand to.
-        groups = (table.iter_batches(64, [group], use_threads=False) for group in range(table.num_row_groups))
-        try:
-            for number, row in enumerate(
-                (row for batch in chain.from_iterable(groups) for row in batch.to_pylist()), 1
-            ):
-                yield f"{file}:{number}", {name: value for name, value in row.items() if value is not None}
-        except faults as error:
-            raise InputError(f"{file}: a damaged Parquet file ({error})") from None
-
-    faults = pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError
-    try:
-        source = file if isinstance(file, Path) else io.BytesIO(read_bytes(file))
-        table = ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
-        sizes = [table.metadata.row_group(group).total_byte_size for group in range(table.num_row_groups)]
-        names = table.schema_arrow.names
-    except faults as error:
-        raise InputError(f"{file}: not a Parquet file that can be read ({error})") from None
-    with table:
-        if max(sizes, default=0) > LARGEST_ROW_GROUP_BYTES:
-            raise InputError(f"{file}: a row group may have at most {LARGEST_ROW_GROUP_BYTES:,} bytes")
-        yield Batch(str(file), "Parquet", rows(table), checked_header(names, str(file)))

@@ -4,8 +4,9 @@ import io
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
-from yisou.documents.archives import File
+from yisou.documents.archives import File, open_file
 from yisou.errors import InputError
 
 LONGEST_LINE = 1 << 24
@@ -16,12 +17,12 @@ _SAMPLE_BYTES = 1 << 20
 def read_lines(path: File, encoding: str | None = None, longest: int = LONGEST_LINE) -> Iterator[str]:
     """The file's lines with their line ends, read as they are needed."""
     try:
-        with path.open("rb") as raw, io.TextIOWrapper(raw, encoding or _encoding_of(path), newline="") as file:
-            yield _whole(file.readline(longest + 1), path, longest).removeprefix("\ufeff")
-            for line in iter(partial(file.readline, longest + 1), ""):
-                yield _whole(line, path, longest)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        with open_file(path) as raw, io.TextIOWrapper(raw, encoding or _encoding_of(path), newline="") as file:
+            lines = iter(partial(file.readline, longest + 1), "")
+            for number, line in enumerate(chain([next(lines, "")], lines)):
+                if len(line) > longest:
+                    raise InputError(f"{path}: a line is longer than {longest:,} characters")
+                yield line if number else line.removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{path}: {error}; name the file's encoding with --encoding") from None
 
@@ -33,12 +34,6 @@ def read_text(path: File, encoding: str | None, longest: int) -> str:
         if text.tell() > longest:
             raise InputError(f"{path}: the file is longer than {longest:,} characters")
     return text.getvalue()
-
-
-def _whole(line: str, path: File, longest: int) -> str:
-    if len(line) > longest:
-        raise InputError(f"{path}: a line is longer than {longest:,} characters")
-    return line
 
 
 def _encoding_of(path: File) -> str:

@@ -11,6 +11,8 @@ _LINE_END = deferred(r"\r\n?|_x000D_\n?|<(?:br ?/?|/p|/div)>\n?", re.IGNORECASE)
 _UNSEEN = deferred(
     r"</?(?:[biup]|em|strong|span|font|div)(?: [a-z-]+=[^<>]{0,200})?>|\x1b\[[\d;]{0,12}m|[\0\x1a]", re.IGNORECASE
 )
+_MARKS = "\r_<\x1b\0\x1a"
+"""Each match of the two patterns above begins with one of these."""
 _TAG = deferred(r"</?[a-zA-Z]")
 _OPENS_A_LINE = deferred(r"\s|[【\[#*•·-]|[(（]?[\d一二三四五六七八九十]{1,2}[、.．)）](?!\d)|[一-鿿 ]{2,8}[:：]")
 _PROSE = deferred(r"[，、。,]")
@@ -18,8 +20,11 @@ _NARROWEST, _WIDEST = 30, 240
 
 
 def tidy(text: str) -> str:
-    lines = _UNSEEN.sub("", _LINE_END.sub("\n", unescape(text))).rstrip().split("\n")
-    return _unwrapped([line.rstrip() for line in lines])
+    text = _unescaped(text)
+    # Looking for a character takes a twentieth as long as looking for a pattern.
+    if any(map(text.__contains__, _MARKS)):
+        text = _UNSEEN.sub("", _LINE_END.sub("\n", text))
+    return _unwrapped(list(map(str.rstrip, text.rstrip().split("\n"))))
 
 
 def tidied_with_places(text: str) -> tuple[str, list[tuple[int, int]]] | None:
@@ -45,7 +50,7 @@ def tidied_with_places(text: str) -> tuple[str, list[tuple[int, int]]] | None:
     return tidied, kept
 
 
-def unescape(text: str) -> str:
+def _unescaped(text: str) -> str:
     """Only entities that end in a semicolon: in a note, &lt alone or &para may be what was meant."""
     return _ENTITY.sub(_character, text) if "&" in text else text
 

@@ -27,6 +27,18 @@ _DATE = deferred(
 )
 _YEAR_LAST = deferred(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})(?: .*)?")
 _SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+class Rounded(int):
+    """A whole number that was kept as a float too large to hold all of its digits."""
+
+
+def whole(number: float) -> int | float:
+    """A workbook keeps every number as a float, and so does a data frame with gaps, so 1001 would read 1001.0."""
+    if not number.is_integer():
+        return number
+    return int(number) if abs(number) <= _LARGEST_EXACT_FLOAT else Rounded(number)
 
 
 def read_sex(value: str) -> Literal["男", "女"] | None:

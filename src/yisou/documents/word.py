@@ -16,6 +16,9 @@ _MARGIN = re.compile(r"word/(?:header|footer)\d*\.xml")
 # Deleted text, the second copy of a text box, and the tab stops among a paragraph's properties.
 _NOT_SHOWN = ("del", "moveFrom", "Fallback", "pPr")
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# Insert Symbol writes a code of the Symbol font, with F0 before it. Without its μ, 50μg would read as 50g.
+_SYMBOLS = dict(zip("61 62 67 6D A3 AD AF AE B0 B1 B3 B4 2B 2D 3C 3E".split(), "αβγμ≤↑↓→°±≥×+-<>", strict=True))
+_RAISED_AGAIN = re.compile(r"(\^\d+)\^(?=\d)")
 
 
 def word_batches(file: File, reading: Reading) -> Iterator[Batch]:
@@ -32,7 +35,10 @@ def word_batches(file: File, reading: Reading) -> Iterator[Batch]:
 
 
 def _part(member: Member) -> list[Block]:
-    return list(_blocks(parse_part(member)))
+    root = parse_part(member)
+    if root.find(".//{*}altChunk") is not None:
+        raise InputError(f"{member}: part of its text is an embedded file; open it in Word and save it again")
+    return list(_blocks(root))
 
 
 def _within(parent: Any, *names: str) -> Iterator[Any]:
@@ -46,16 +52,21 @@ def _within(parent: Any, *names: str) -> Iterator[Any]:
 
 def _blocks(parent: Any) -> Iterator[Block]:
     for element in _within(parent, "p", "tbl"):
-        yield _grid(element) if local_name(element) == "tbl" else "".join(map(_run, _within(element, "r"))).strip()
+        yield _grid(element) if local_name(element) == "tbl" else _paragraph(element)
+
+
+def _paragraph(paragraph: Any) -> str:
+    """Word may split the 12 of 10^12 between two runs."""
+    return _RAISED_AGAIN.sub(r"\1", "".join(map(_run, _within(paragraph, "r")))).strip()
 
 
 def _run(run: Any) -> str:
     if any(
-        _setting(run.find(f"{{*}}rPr/{{*}}{name}")) not in (None, "0", "false")
+        _setting(run.find(f"{{*}}rPr/{{*}}{name}")) not in (None, "0", "false", "off")
         for name in ("strike", "dstrike", "vanish")
     ):
         return ""
-    text = "".join(map(_piece, _within(run, "t", "txbxContent", *_MARKS)))
+    text = "".join(map(_piece, _within(run, "t", "sym", "txbxContent", *_MARKS)))
     raised = _setting(run.find("{*}rPr/{*}vertAlign")) == "superscript" and text.isdigit()
     return "^" * raised + text
 
@@ -63,13 +74,16 @@ def _run(run: Any) -> str:
 def _piece(element: Any) -> str:
     if local_name(element) == "txbxContent":
         return f"\n{as_text(list(_blocks(element)))}\n"
+    if local_name(element) == "sym":
+        known = _setting(element, "font") == "Symbol"
+        return _SYMBOLS.get((_setting(element, "char") or "")[-2:].upper() * known, "\ufffd")
     return _MARKS.get(local_name(element)) or element.text or ""
 
 
-def _setting(element: Any) -> str | None:
+def _setting(element: Any, attribute: str = "val") -> str | None:
     if element is None:
         return None
-    return next((str(value) for name, value in element.attrib.items() if name.endswith("val")), "")
+    return next((str(value) for name, value in element.attrib.items() if name.endswith(attribute)), "")
 
 
 def _grid(table: Any) -> Grid:
