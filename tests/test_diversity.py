@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import yisou
+from yisou.intents.sub_intents import Facet, mix
+from yisou.query.criteria import Finding
 from yisou.ranking.diversity import diversify, sort_diversity
 
 # Eighths multiply exactly, so a tie is a tie in both implementations.
@@ -75,3 +77,14 @@ def test_each_sub_intent_narrows_the_search(ward, query):
     for intent in whole.intents:
         narrowed = {hit.id for hit in ward.search(intent.query, limit=None).hits}
         assert narrowed and narrowed <= {hit.id for hit in whole.hits}
+
+
+def test_another_grade_of_what_was_asked_is_no_sub_intent(library):
+    library.add("records", {"id": "1", "text": "既往史：高血压2级。\n诊断：高血压3级，痛风。"})
+    assert [each.name for each in library.search("高血压3级").intents] == ["痛风"]
+
+
+def test_sub_intents_with_one_query_are_one():
+    facets = [Facet(name, Finding("咳嗽"), ("inferred",), 1.0, {at: 1.0}) for at, name in enumerate(("咳嗽", "干咳"))]
+    (mixed,) = mix(facets, [])
+    assert (mixed.weight, mixed.members) == (1, {0: 1, 1: 1})

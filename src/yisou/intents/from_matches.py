@@ -64,11 +64,11 @@ class _Asked:
         if concept.category != "disease":
             return None
         name = concept.parents[0] if concept.parents and _GRADE.search(concept_id) else concept_id
-        return None if name in self.implied else (name, 1.0, True)
+        return name, 1.0, True
 
 
 class _Roles:
-    """Most concepts have one role for any query. Only those above and below a query's own are worked out for it."""
+    """Most concepts have one role for any query. Only those below a query's own are worked out for it."""
 
     def __init__(self, terminology: Terminology) -> None:
         self._terminology, self._unasked = terminology, _Asked(terminology, ())
@@ -80,9 +80,12 @@ class _Roles:
             for sense in self._terminology.broader(concept):
                 self._below.setdefault(sense, set()).add(concept)
             self._usual[concept] = self._unasked.role(concept)
-        roles = {concept: self._usual[concept] for concept in concepts}
-        for near in (asked.implied, *(self._below.get(sense, ()) for sense in asked.senses)):
-            for concept in concepts.intersection(near):
+        usual, implied = self._usual, asked.implied
+        roles: dict[str, _Role | None] = {
+            each: role for each in concepts if (role := usual[each]) and role[0] not in implied
+        }
+        for sense in asked.senses:
+            for concept in concepts.intersection(self._below.get(sense, ())):
                 roles[concept] = asked.role(concept)
         return roles
 

@@ -1,6 +1,5 @@
 """The sub-intents of one query, and how those from different sources are mixed."""
 
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -60,8 +59,6 @@ def narrowed(criterion: Criterion, old: Criterion, new: Criterion) -> Criterion:
 
 def mix(found: list[Facet], logged: list[Facet]) -> list[Facet]:
     """The likeliest of both, with weights that sum to 1. The more queries the log's have, the more they count."""
-    if not logged:
-        return _likeliest(found)
     queries = sum(facet.weight for facet in logged)
     log_share = _MOST_FOR_THE_LOG * queries / (queries + _HALF_TRUSTED_QUERIES) if found else 1
     mixed: dict[frozenset[Criterion], Facet] = {}
@@ -75,11 +72,7 @@ def mix(found: list[Facet], logged: list[Facet]) -> list[Facet]:
                     same._replace(sources=sources, members=facet.members | same.members),
                     same.weight + weight,
                 )
-            mixed[key] = facet._replace(weight=weight)
-    return _likeliest(mixed.values())
-
-
-def _likeliest(facets: Iterable[Facet]) -> list[Facet]:
-    likeliest = sorted(facets, key=lambda facet: -facet.weight)[:MOST_SUB_INTENTS]
+            mixed[key] = Facet(facet.name, facet.criterion, facet.sources, weight, facet.members)
+    likeliest = sorted(mixed.values(), key=lambda facet: -facet.weight)[:MOST_SUB_INTENTS]
     total = sum([facet.weight for facet in likeliest])
     return [Facet(name, query, sources, weight / total, members) for name, query, sources, weight, members in likeliest]
