@@ -39,7 +39,7 @@ def visible(text: str) -> str:
 
 def _tokens(texts: dict[TextField, str]) -> str:
     """One field serves for both texts: a token for each character, marked if it is denied."""
-    text, pieces, position = visible(texts["all"]), [], 0
+    text, pieces, position = visible(texts["all"]), list[str](), 0
     for gap in _GAPS.finditer(texts["undenied"]):
         start, end = gap.span()
         # Replacing the empty string is many times quicker than joining the characters.
