@@ -243,10 +243,10 @@ def test_a_broad_filter_finds_what_exhaustive_scoring_does(library, where):
 
 def test_rows_that_a_common_terms_postings_leave_out_are_still_found(library, monkeypatch):
     for module in (building, scoring):
-        monkeypatch.setattr(module, "FEWEST_POSTINGS", 2)
+        monkeypatch.setattr(module, "FEWEST_POSTINGS", 4)
     monkeypatch.setattr(building, "POSTINGS_A_ROW", 0)
     monkeypatch.setattr(candidates, "CANDIDATES", 5)
-    heavy = [{"id": f"heavy{number}", "text": "锅"} for number in range(2)]
+    heavy = [{"id": f"heavy{number}", "text": "锅"} for number in range(4)]
     library.add("consultations", [*heavy, *made_up(200)])
     assert len(library.similar("锅", limit=5).hits) == 5
     assert len(library.similar("锅", limit=3, where="女").hits) == 3

@@ -32,6 +32,8 @@ Weigh = Callable[[Array, Array, int], Array]
 
 POSTINGS_A_ROW = 300
 """Beyond this mean, the longest columns lose their lightest levels, which a query would seldom read."""
+_LEAST_SHARE = 0.02
+"""A column still keeps this share of the rows. With a quarter of it, recall falls fast."""
 _HEAD_TERMS, _HEAD_STEPS = 2, 20
 _CHUNK_ENTRIES = 1 << 18
 
@@ -136,8 +138,9 @@ class _Rows:
     def _postings(self, row_starts: Array, slots: Array) -> tuple[Array, Array]:
         sizes = self._cell_sizes[:-1].reshape(-1, LEVELS)
         heavier, room = sizes.cumsum(axis=1, dtype=np.uint32) - sizes, len(slots)
-        while room > FEWEST_POSTINGS and sizes.sum() > POSTINGS_A_ROW * len(slots):
-            room = max(FEWEST_POSTINGS, room * 3 // 4)
+        least = max(FEWEST_POSTINGS, int(_LEAST_SHARE * len(slots)))
+        while room > least and sizes.sum() > POSTINGS_A_ROW * len(slots):
+            room = max(least, room * 3 // 4)
             sizes *= heavier < room
         self._cell_sizes[-1] = 0
         starts = np.zeros(len(self._cell_sizes), np.promote_types(np.uint32, np.min_scalar_type(sizes.sum())))
