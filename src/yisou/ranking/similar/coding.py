@@ -79,7 +79,7 @@ def terms_of(model: Model, reading: Reading) -> list[Terms]:
 def code_many(model: Model, keys: Sequence[int], readings: Sequence[Reading], fields: Sequence[int]) -> Batch:
     points = _points("\n".join([each.letters for each in readings]))
     row_at, each_row = (points == _NEWLINE).cumsum(), np.arange(len(readings))
-    rows, places, counts, codes = [], [], [], []
+    rows, places, counts, codes = (list[Array]() for _ in range(4))
     for at in range(len(model.texts)):
         if at in model.spelt:
             spelt, starts = _spelt(points, model.spelt[at])

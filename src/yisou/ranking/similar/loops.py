@@ -110,6 +110,6 @@ def fastest() -> Loops:
     try:
         from numba import njit
 
-        return Loops(*map(njit(nogil=True, cache=True, fastmath={"reassoc"}), BY_ELEMENT))
+        return Loops._make(njit(nogil=True, cache=True, fastmath={"reassoc"})(each) for each in BY_ELEMENT)
     except (ImportError, RuntimeError):
         return PLAIN

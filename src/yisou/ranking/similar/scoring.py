@@ -184,7 +184,8 @@ def _best(scores: Array, count: int) -> Array:
     if not 0 < count < len(scores):
         return (-scores).argsort(kind="stable")[:count]
     (places,) = (scores >= np.partition(scores, -count)[-count]).nonzero()
-    return places[(-scores[places]).argsort(kind="stable")[:count]]
+    best: Array = places[(-scores[places]).argsort(kind="stable")[:count]]
+    return best
 
 
 def _chunks(rows: Array) -> list[Array]:
