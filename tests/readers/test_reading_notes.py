@@ -127,6 +127,13 @@ def test_words_symbols_and_split_powers(read):
     assert read("a.docx", as_word(body))[0].text == "50μg，4×10^12"
 
 
+def test_words_tick_boxes(read):
+    body = (
+        '<p><r><sym font="Wingdings 2" char="0052"/><t>头痛</t><sym font="Wingdings" char="F0A8"/><t>发热</t></r></p>'
+    )
+    assert read("a.docx", as_word(body))[0].text == "☑头痛□发热"
+
+
 def test_word_with_text_in_an_embedded_file_is_not_half_read(read):
     with pytest.raises(InputError, match="save it again"):
         read("a.docx", as_word("<p><r><t>入院记录</t></r></p><altChunk/>"))

@@ -16,8 +16,16 @@ _MARGIN = re.compile(r"word/(?:header|footer)\d*\.xml")
 # Deleted text, the second copy of a text box, and the tab stops among a paragraph's properties.
 _NOT_SHOWN = ("del", "moveFrom", "Fallback", "pPr")
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Insert Symbol writes a code of the Symbol font, with F0 before it. Without its μ, 50μg would read as 50g.
-_SYMBOLS = dict(zip("61 62 67 6D A3 AD AF AE B0 B1 B3 B4 2B 2D 3C 3E".split(), "αβγμ≤↑↓→°±≥×+-<>", strict=True))
+# Insert Symbol writes a font's own code, often with F0 before it. Without its μ, 50μg would read as 50g.
+_SYMBOLS = {
+    (font, code): character
+    for font, codes, characters in (
+        ("Symbol", "61 62 67 6D A3 AD AF AE B0 B1 B3 B4 2B 2D 3C 3E", "αβγμ≤↑↓→°±≥×+-<>"),
+        ("Wingdings", "6F A8 FD FE", "□□☒☑"),
+        ("Wingdings 2", "A3 52", "□☑"),
+    )
+    for code, character in zip(codes.split(), characters, strict=True)
+}
 _RAISED_AGAIN = re.compile(r"(\^\d+)\^(?=\d)")
 
 
@@ -75,8 +83,8 @@ def _piece(element: Any) -> str:
     if local_name(element) == "txbxContent":
         return f"\n{as_text(list(_blocks(element)))}\n"
     if local_name(element) == "sym":
-        known = _setting(element, "font") == "Symbol"
-        return _SYMBOLS.get((_setting(element, "char") or "")[-2:].upper() * known, "\ufffd")
+        code = (_setting(element, "char") or "")[-2:].upper()
+        return _SYMBOLS.get((_setting(element, "font") or "", code), "\ufffd")
     return _MARKS.get(local_name(element)) or element.text or ""
 
 

@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from yisou.language.analysis import Analysis, Mention, Relation, Section
 from yisou.language.assertions import AssertionReader
+from yisou.language.forms import as_stated
 from yisou.language.identifiers import blanked, find_identifiers
 from yisou.language.measurements import find_measurements
 from yisou.language.medication import add_purposes, read_medication
@@ -43,6 +44,7 @@ class Analyser:
         terminology, folded = self.terminology, fold(text)
         if identifiers := find_identifiers(folded, map(fold, known), self.scanner):
             text, folded = blanked(text, identifiers), blanked(folded, identifiers)
+        folded, unticked = as_stated(folded)
         scan = self.scanner.scan(folded)
         relatives_are_patients = consultation and _opens_with_relative(scan, folded)
         sections = find_sections(folded)
@@ -54,7 +56,7 @@ class Analyser:
         for section, (terms, cues), own in zip(sections, scans, built, strict=True):
             phrases.read(terms, cues, own, section.name)
             passages.append(Passage(text, folded, section, cues, own, terminology))
-        denials = [denial for passage in passages for denial in AssertionReader(passage).read()]
+        denials = unticked + [denial for passage in passages for denial in AssertionReader(passage).read()]
         for passage in passages:
             mark_relatives(passage, relatives_are_patients)
         timeline = Timeline(text, folded, written)

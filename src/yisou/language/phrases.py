@@ -37,7 +37,7 @@ _OPENS_OPERATION = ("行", '"', "+", "(")
 _DENIAL_INSIDE = deferred(r"无|未(?!来)见?|没(?!有?来)有?|不(?![佳好振来])")
 _SKIN_TEST = deferred(r'["类]?(?:皮试|皮肤试验)[:为 ]*(?P<positive>阳性|\(\+|过敏)?')
 _UP_TO_ALLERGY = deferred(r'["类等药物及其他均有皮试 ]{0,6}')
-_AFTER_ALLERGY = deferred(r'(?:史|药物|原)?[:(为】][ 有对"]*')
+_AFTER_ALLERGY = deferred(r'(?:史|药物|原)?[:(为】][ 有对"(]*')
 _BETWEEN_ALLERGENS = deferred(r'[、,及和" ]+')
 _READ_FURTHER = frozenset(("procedure", "allergy", "drug"))
 _LONGEST_NAME = 9
@@ -96,7 +96,7 @@ class PhraseReader:
     def _read_frame(self, start: int, end: int, mentions: list[Mention], section: str) -> None:
         for name, rest in _frames()[self._folded[start:end]]:
             if match := rest.match(self._folded, end):
-                sense = self._terminology.names[name][0]
+                sense = self._terminology.named(name).id
                 first, last = bisect_right(mentions, start, key=_end), bisect_right(mentions, match.end(), key=_end)
                 inside = [each for each in mentions[first:last] if each.end > end and each.category == "symptom"]
                 if not any(sense in self._terminology.broader(each.sense) for each in inside):
