@@ -5,9 +5,9 @@ import random
 import pytest
 
 import yisou
+from yisou.drafts import whole_file
 from yisou.errors import InputError
 from yisou.feedback import learner
-from yisou.store import whole_file
 
 IDS = [f"d{number:02}" for number in range(14)]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from yisou.drafts import whole_file, whole_text_file
 from yisou.errors import InputError
 
 Cell = str | int | float | date | None
@@ -52,14 +53,10 @@ def write_spreadsheet(path: str | PathLike[str], sheets: Sequence[Sheet]) -> Non
     """
     target = check_spreadsheet_path(path)
     try:
-        with TemporaryDirectory(dir=target.parent, prefix=".yisou-") as folder:
-            draft = Path(folder) / "draft"
-            draft.touch(0o600)
-            if target.suffix.lower() == ".csv":
-                _write_csv(draft, sheets[0])
-            else:
-                _write_xlsx(draft, sheets)
-            draft.replace(target)
+        if target.suffix.lower() == ".csv":
+            _write_csv(target, sheets[0])
+        else:
+            _write_xlsx(target, sheets)
     except OSError as error:
         hint = "; if it is open in Excel, close it" * (isinstance(error, PermissionError) and target.exists())
         raise InputError(f"cannot write {target}: {error.strerror}{hint}") from None
@@ -67,7 +64,7 @@ def write_spreadsheet(path: str | PathLike[str], sheets: Sequence[Sheet]) -> Non
 
 def _write_csv(path: Path, sheet: Sheet) -> None:
     # Without the byte order mark, Chinese Excel reads the file as GBK.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with whole_text_file(path, "utf-8-sig") as file:
         writer = csv.writer(file)
         for row in chain([sheet.header], sheet.rows):
             writer.writerow([*map(_csv_cell, row), *[None] * (len(sheet.header) - len(row))])
@@ -87,9 +84,13 @@ def _write_xlsx(path: Path, sheets: Sequence[Sheet]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
+    options = {"constant_memory": True, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
     try:
-        with Workbook(path, options) as book:
+        with (
+            TemporaryDirectory(dir=path.parent, prefix=".yisou-") as scratch,
+            whole_file(path) as file,
+            Workbook(file, options | {"tmpdir": scratch}) as book,
+        ):
             for sheet in sheets:
                 _add_sheet(book, sheet)
     except FileCreateError as error:

@@ -2,10 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO, Any
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
@@ -13,6 +12,7 @@ from xml.sax.saxutils import escape, quoteattr
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from yisou.drafts import whole_text_file
 from yisou.graph.record import Node, RecordGraph
 
 _TYPES = {
@@ -110,15 +110,6 @@ def _cell(value: object) -> object:
     return "'" * (value[0] in _FORMULA_SIGNS) + _CONTROLS.sub(" ", value)
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[str]]:
-    """The file appears whole or not at all, and only its owner can read it."""
+def _replacing(path: Path) -> AbstractContextManager[IO[str]]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile("w", encoding="utf-8", newline="", dir=path.parent, prefix=".", delete=False) as file:
-        try:
-            yield file
-            file.close()
-            Path(file.name).replace(path)
-        finally:
-            file.close()
-            Path(file.name).unlink(missing_ok=True)
+    return whole_text_file(path)

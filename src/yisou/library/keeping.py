@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from os import PathLike, fsync
+from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING
 
 import msgspec
@@ -16,6 +15,7 @@ from msgspec import Struct
 from yisou.documents import COLLECTIONS, Collection, Document, as_collection
 from yisou.documents.columns import check_overrides
 from yisou.documents.reading import Part, Reading
+from yisou.drafts import whole_file
 from yisou.engine import EVERYTHING
 from yisou.errors import InputError
 from yisou.language import Analysis
@@ -213,13 +213,7 @@ def _new_file(path: Path) -> Iterator[IO[bytes]]:
     if path.suffix.lower() not in (".jsonl", ".ndjson"):
         raise InputError(f"{path}: the name of an export must end in .jsonl")
     try:
-        with TemporaryDirectory(dir=path.parent, prefix=".yisou-") as folder:
-            draft = Path(folder) / "draft"
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                yield file
-                file.flush()
-                fsync(file.fileno())
-            draft.replace(path)
+        with whole_file(path) as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from yisou.drafts import whole_file
 from yisou.errors import FolderError, InputError
 from yisou.store.database import Database
-from yisou.store.folder import TRANSIT, create_folder, whole_file
+from yisou.store.folder import TRANSIT, create_folder
 
 _MARK = b"yisou backup"
 _DERIVED_FOLDERS = ("index", "cache")

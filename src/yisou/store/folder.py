@@ -2,12 +2,10 @@
 
 import os
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
 
+from yisou.drafts import whole_file
 from yisou.errors import FolderError
 
 TRANSIT = ".transit"
@@ -29,20 +27,6 @@ def create_folder(path: Path) -> None:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise FolderError(f"cannot create the folder {path}: {error.strerror}") from None
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file for its owner alone. It takes the path once the block has ended, and leaves nothing if that fails."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:20]}")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def replace_file(path: Path, content: bytes) -> None:
