@@ -115,8 +115,19 @@ def likenesses(library: yisou.Library, stored: Path, cases: list[str], messages:
     ]
 
 
-def timed(feature: Feature, library: yisou.Library, client: Client) -> list[object]:
+def bring_into_cache(paths: list[Path]) -> None:
+    """Whatever is timed first would otherwise pay for the disk."""
+    buffer = bytearray(1 << 20)
+    for path in filter(Path.is_file, (each for path in paths for each in (path, *path.glob("**/*")))):
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(buffer):
+                pass
+
+
+def timed(feature: Feature, library: yisou.Library, client: Client, peer: Path) -> list[object]:
     """Each process sees each input once, after three others. A command starts a new process every time."""
+    derived = [library.path / "cache"] if feature.command[0] == "similar" else [library.path / "index", peer]
+    bring_into_cache([library.path / "documents.sqlite", *derived])
     warming, inputs = feature.inputs[:3], feature.inputs[3:]
     times = []
     # The server drops a connection that was idle while the commands ran.
@@ -168,7 +179,7 @@ def measure(options: argparse.Namespace, size: int, cases: list[str], messages: 
         with server(library) as address, closing(Client(*address)) as client:
             print()
             header = "Median ms", "Python", "HTTP", "Command", "Peer, and its time ÷ Python's"
-            print_table(header, [timed(feature, library, client) for feature in features])
+            print_table(header, [timed(feature, library, client, peer) for feature in features])
             serving = next(each for each in psutil.Process().children() if "serve" in each.cmdline())
             print(f"\nThe server then held {private_bytes(serving) / 1e6:,.0f} MB.", flush=True)
 
