@@ -118,7 +118,7 @@ def likenesses(library: yisou.Library, stored: Path, cases: list[str], messages:
 def bring_into_cache(paths: list[Path]) -> None:
     """Whatever is timed first would otherwise pay for the disk."""
     buffer = bytearray(1 << 20)
-    for path in filter(Path.is_file, (each for path in paths for each in (path, *path.glob("**/*")))):
+    for path in filter(Path.is_file, (each for top in paths for each in (top, *top.glob("**/*")))):
         with path.open("rb", buffering=0) as file:
             while file.readinto(buffer):
                 pass
