@@ -8,6 +8,8 @@ from yisou.patterns import deferred
 
 _EMPTY, _TICKED = "□☐", "☑☒■▣✓✔√"
 _BOX = deferred(rf"[{_EMPTY}][✓✔√]|[✓✔√][{_EMPTY}]|[{_EMPTY}{_TICKED}]")
+_BRACKETED_TICK = deferred(r"[(\[] {0,3}[✓✔√] {0,3}[)\]]")
+_BRACKETED_BLANK = deferred(r"[(\[] {0,3}×? {0,3}[)\]]")
 _IN_OPTION = rf"[^{_EMPTY}{_TICKED},;。:\n ]"
 _OPTION_AFTER = deferred(rf" *({_IN_OPTION}{{0,40}}[^\W_]\)?)")
 _OPTION_BEFORE = deferred(rf"([有无是否]|{_IN_OPTION}{{1,40}}?) *$")
@@ -16,13 +18,16 @@ _UNANSWERED = deferred(
 )
 _STATEMENT = deferred(r"[^。\n]+")
 _LONGEST_OPTION = 44
-_ANSWERED_QUESTION = deferred(r"是否(?=[^,;。:?\n ]{1,20}[: ]+[是否有无](?![一-鿿]))")
+_ANSWERED_QUESTION = deferred(r"(?:是否|有[无否])(?=[^,;。:?\n ]{1,20}[: ]+[是否有无](?![一-鿿]))")
 _NO = deferred(r"否(?<=[: ]否)(?![一-鿿])")
 
 
 def as_stated(folded: str) -> tuple[str, list[Span]]:
     """The text, as long as before, and where its unticked options were."""
     unticked: list[Span] = []
+    if _BRACKETED_TICK.search(folded):
+        folded = _BRACKETED_TICK.sub(lambda box: "☑".ljust(len(box[0])), folded)
+        folded = _BRACKETED_BLANK.sub(lambda box: "□".ljust(len(box[0])), folded)
     # A lone □ is no form, but a character that was lost.
     if ("□" in folded or "☐" in folded) and len(boxes := [each.span() for each in _BOX.finditer(folded)]) > 1:
         unticked += [each.span() for each in _UNANSWERED.finditer(folded)]
