@@ -228,3 +228,9 @@ def test_the_command(cli):
     assert "Instead: 褚演示" in shown
     (answer,) = cli("doctors", "咳嗽", "--age", "3", "--when", "明天", "--limit", 1, "--json").json
     assert [hit["department"] for hit in answer["hits"]] == ["儿科"]
+
+
+def test_a_childs_cough_suggests_no_cancer_unless_one_is_named(hospital):
+    assert "肺癌" in hospital.doctors("咳嗽三天", age=64).diseases
+    assert "肺癌" not in hospital.doctors("咳嗽三天", age=4).diseases
+    assert next(iter(hospital.doctors("孩子得了白血病，发热").diseases)) == "白血病"

@@ -1,5 +1,7 @@
+import os
 import shutil
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -118,3 +120,10 @@ def test_patients_whose_ids_differ_only_in_a_blank_are_kept_apart(library):
     patients = ["a b", "a_b", "a  b", "a%20b", "张 三"]
     library.add("records", [{"id": f"r{at}", "patient": each, "text": "咳嗽"} for at, each in enumerate(patients)])
     assert [library.ids_of_patient("records", each) for each in patients] == [[f"r{at}"] for at in range(5)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has names that are not Unicode")
+def test_a_folder_that_the_index_cannot_name_is_refused_with_the_cause(tmp_path):
+    folder = tmp_path / os.fsdecode("数据".encode("gbk"))
+    with yisou.open(folder) as library, pytest.raises(yisou.FolderError, match="an ASCII path"):
+        library.add("records", {"id": "a", "text": "发热"})

@@ -1,5 +1,6 @@
 """One collection's tantivy index."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,8 +17,15 @@ WRITER_HEAP_BYTES = 256_000_000
 class TantivyIndex:
     def __init__(self, path: Path) -> None:
         self._path = path
+        try:
+            # tantivy opens the UTF-8 bytes of the name that it is given, whatever the locale.
+            self._name = os.fsencode(path).decode()
+        except UnicodeError:
+            raise FolderError(
+                f"an index cannot be kept in {path} under this locale; give the data folder an ASCII path"
+            ) from None
         with self._explained():
-            self._index = tantivy.Index(SCHEMA, str(path))
+            self._index = tantivy.Index(SCHEMA, self._name)
             self._index.config_reader("manual")
             self.view = IndexView(self._index)
 
@@ -32,7 +40,7 @@ class TantivyIndex:
         """What the block has not committed is dropped."""
         with self._explained():
             # An open index knows only the files that it made itself, and would never delete another process's.
-            index = tantivy.Index(SCHEMA, str(self._path))
+            index = tantivy.Index(SCHEMA, self._name)
             index.config_reader("manual")
             writer = index.writer(WRITER_HEAP_BYTES, num_threads=1)
             # A writer that was killed may have left a file under the name that the next commit needs.

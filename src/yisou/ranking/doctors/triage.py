@@ -21,6 +21,7 @@ _INFERRED = 1.0
 _NAMED = 4.0
 _ADULT_SHARE = 0.3
 """What a child's complaint leaves to the adult department, where there may be no paediatrician."""
+_CHILDS_TUMOUR = 0.05
 _CHILD, _NOT_A_CHILD = (re.compile(any_of(WORDS[name])) for name in ("child", "not a child"))
 _ADULT = re.compile(r"我(?![家的们])|本人|自己")
 _SHORT = 16
@@ -56,6 +57,8 @@ class Nurse:
                 aside = each.historical or each.assertion == "family"
                 senses[each.sense] = _NEXT_MENTION ** min(len(senses), 8) * (_HISTORICAL if aside else 1)
         diseases = self._inference.likely_diseases(senses, sex)
+        if child:
+            diseases = self._in_a_child(diseases, senses)
         named = departments_in(text)
         votes = self._votes(senses, diseases)
         if not votes:
@@ -70,9 +73,16 @@ class Nurse:
         votes |= dict.fromkeys(named, _NAMED * max(votes.values(), default=1))
         if emergencies := find_emergencies(text, analysis, terminology):
             votes[EMERGENCY] = 1.5 * max(votes.values(), default=1)
-        total = sum(votes.values())
-        departments = {name: votes[name] / total for name in sorted(votes, key=lambda name: -votes[name])}
-        return Triage(sex, age, child, senses, diseases, departments, named, emergencies)
+        return Triage(sex, age, child, senses, diseases, _shares(votes), named, emergencies)
+
+    def _in_a_child(self, diseases: dict[str, float], senses: dict[str, float]) -> dict[str, float]:
+        """The lexicon knows no ages, and would put 肺癌 third for a child's cough. A tumour that is named stays."""
+        broader = self._terminology.broader
+        if any("肿瘤" in broader(each) for each in senses):
+            return diseases
+        return _shares(
+            {each: share * (_CHILDS_TUMOUR if "肿瘤" in broader(each) else 1) for each, share in diseases.items()}
+        )
 
     def _votes(self, senses: dict[str, float], diseases: dict[str, float]) -> dict[str, float]:
         votes: dict[str, float] = defaultdict(float)
@@ -82,6 +92,11 @@ class Nurse:
             for name, share in self._inference.departments_of(sense).items():
                 votes[name] += weight * share
         return votes
+
+
+def _shares(weights: dict[str, float]) -> dict[str, float]:
+    total = sum(weights.values())
+    return {name: weights[name] / total for name in sorted(weights, key=lambda name: -weights[name])}
 
 
 def _about_a_child(folded: str, analysis: Analysis) -> bool:
