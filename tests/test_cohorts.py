@@ -1,4 +1,6 @@
 import csv
+import sqlite3
+from contextlib import closing
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -263,3 +265,22 @@ def test_a_timeline_holds_its_own_record_and_no_other_patients(library, patient)
         "records", [{"id": f"r{at}", "patient": each, "text": "咳嗽。"} for at, each in enumerate((patient, "a_b"))]
     )
     assert [note.id for note in library.timeline("r0")] == ["r0"]
+
+
+@pytest.mark.parametrize(
+    ("department", "stored", "shown"),
+    [
+        ("内科(一)", "科室:内科(一)", "科室:内科(一)"),
+        ("协和·东院", "科室:协和·东院", "科室:协和·东院"),
+        ("(本部)内科", "科室:(本部)内科", '科室:"(本部)内科"'),
+        ("内科 一区", '科室:"内科 一区"', '科室:"内科 一区"'),
+    ],
+)
+def test_marks_are_found_under_the_name_that_format_1_gives_their_cohort(library, department, stored, shown):
+    query = f'科室:"{department}" 发热'
+    library.add("records", {"id": "a", "patient": "p", "department": department, "text": "发热。"})
+    library.mark(query, "p", "include")
+    with closing(sqlite3.connect(library.path / "marks.sqlite")) as connection:
+        assert connection.execute("SELECT query FROM marks").fetchall() == [(f"{stored} 发热",)]
+    assert list(library.marks(query)) == ["p"]
+    assert library.search(query).read_as == f"{shown} 发热"

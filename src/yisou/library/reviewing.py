@@ -12,6 +12,7 @@ from yisou.library.cohort.results import By, as_by
 from yisou.library.entries import open_digest
 from yisou.library.ids import required_key
 from yisou.library.limiting import Limiting
+from yisou.query.criteria import FIELD_WORDS, Field, leaves
 from yisou.query.terms import field_term
 
 Verdict = Literal["include", "exclude", "doubt"]
@@ -99,11 +100,22 @@ class Reviewing(Limiting):
                 connection.executemany("DELETE FROM marks WHERE rowid = ?", gone)
 
     def _cohort_name(self, query: str, by: By) -> tuple[str, str]:
+        from yisou.query.cohort_criteria import flattened
         from yisou.query.cohort_reading import CohortReader
 
         unit = as_by(by)
         # Marks are stored under this reading, so it includes what imported names imply, though the cohort does not.
-        return str(CohortReader(self.knowledge.analyser).read(query)), unit
+        criterion = CohortReader(self.knowledge.analyser).read(query)
+        name = str(criterion)
+        for leaf, _ in leaves(flattened(criterion)):
+            if isinstance(leaf, Field):
+                name = name.replace(str(leaf), _as_stored(leaf))
+        return name, unit
+
+
+def _as_stored(field: Field) -> str:
+    """Part of the folder's format, so it does not follow how a query is shown."""
+    return f"{FIELD_WORDS[field.name]}:" + (f'"{field.value}"' if " " in field.value else field.value)
 
 
 def _how_many(snapshot: Snapshot, by: By, member: str) -> int:

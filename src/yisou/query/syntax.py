@@ -38,7 +38,6 @@ _OPERATORS = {
 }
 _QUOTED = deferred(r'"((?:[^"]|"")*)"')
 _QUOTED_CHARACTER = deferred(r'[^"]|""')
-_PLAIN = deferred(r"\w[\w./-]*")
 _PREFIX = deferred(r'([^\s:()"]{1,12}) ?:')
 # A word may hold a comparison written with spaces, and brackets with no space or operator in them: 反跳痛(-).
 _WORD = deferred(
@@ -67,8 +66,10 @@ def in_quotes(text: str) -> str:
 
 
 def as_value(text: str) -> str:
-    """In quotes, if it might otherwise be read as more than one word."""
-    return text if _PLAIN.fullmatch(text) and fold(text) not in _OPERATORS else in_quotes(text)
+    """In quotes, only if it would otherwise be read as something other than one word."""
+    folded = fold(text)
+    is_word = _WORD.fullmatch(folded) and not folded.startswith(("-", "not(")) and folded not in _OPERATORS
+    return text if is_word and " " not in folded and ":" not in folded else in_quotes(text)
 
 
 def _tokens(query: str, is_prefix: Callable[[str], bool]) -> list[_Token]:
